@@ -1,0 +1,1 @@
+"""What both sides need: geometry, calibration, the site file, messages and transport."""

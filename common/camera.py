@@ -1,0 +1,48 @@
+"""The one camera model: world points in metres, z up, to pixels and back."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from footfall.common.lenses import Lens
+
+Size = tuple[int, int]  # width, height
+
+
+@dataclass(frozen=True, eq=False)
+class Camera:
+    """A pose, a lens and a pixel grid. Whole pixel coordinates are the centres of pixels."""
+
+    matrix: np.ndarray  # 3x3 intrinsics
+    lens: Lens
+    rotation: np.ndarray  # 3x3, world to camera
+    position: np.ndarray  # metres
+    size: Size | None  # None where the calibration does not say, until `resized` sets it
+
+    def resized(self, size: Size) -> "Camera":
+        """Return this camera for frames of another size, scaling each axis on its own."""
+        x, y = np.divide(size, self.size or size)
+        scale = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
+        return replace(self, matrix=scale @ self.matrix, size=size)
+
+    @property
+    def pixel_angle(self) -> float:
+        """Radians across one pixel at the centre of the lens."""
+        return float(abs(self.matrix[0, 0] * self.matrix[1, 1]) ** -0.5)
+
+    def project(self, points: np.ndarray) -> np.ndarray:
+        """Map points (..., 3) to pixels (..., 2); NaN behind the camera or past the lens's range."""
+        sensor = self.lens.to_sensor((points - self.position) @ self.rotation.T)
+        return sensor @ self.matrix[:2, :2].T + self.matrix[:2, 2]
+
+    def rays(self, pixels: np.ndarray) -> np.ndarray:
+        """Map pixels (..., 2) to unit directions in the world; NaN past the lens's range."""
+        sensor = (pixels - self.matrix[:2, 2]) @ np.linalg.inv(self.matrix[:2, :2]).T
+        return self.lens.to_rays(sensor) @ self.rotation
+
+    def in_frame(self, pixels: np.ndarray) -> np.ndarray:
+        assert self.size is not None
+        return np.asarray(((pixels >= -0.5) & (pixels <= np.subtract(self.size, 0.5))).all(axis=-1))
+
+    def sees(self, points: np.ndarray) -> np.ndarray:
+        return self.in_frame(self.project(points))

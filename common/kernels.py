@@ -1,0 +1,30 @@
+"""The one way that kernels are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# NumPy's error model drops the check before each division, which would stop loops vectorizing.
+# The fast-math flags leave out those that assume no infinities.
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"},
+}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, and cache beside the source or else in the user's cache folder."""
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # Neither place is writable, so each run compiles afresh.
+        return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Mark a helper that is pasted into the kernels of its own file."""
+    # numba's own inline="always" leaves reference counting in the loop, which stops it vectorizing.
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))

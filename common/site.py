@@ -1,0 +1,118 @@
+"""The site file: the floor area, the cameras and any changed settings."""
+
+import hashlib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+
+from footfall.common.calibration import read_calibration
+from footfall.common.camera import Camera
+from footfall.common.errors import UserError
+from footfall.common.settings import DEFAULT, PAPER, DefaultSettings, ModelName, PaperSettings, Span, Table
+from footfall.common.tables import read_toml, validate
+
+MAX_CAMERAS = 256
+MAX_AREA_SIDE = 500.0
+
+
+def _beside_file(path: Path, info: ValidationInfo) -> Path:
+    return Path(info.context or "").parent / path.expanduser()
+
+
+def _plain_name(name: str) -> str:
+    if not name.isprintable() or "," in name or name != name.strip():
+        raise ValueError("use a name with no comma, control character or space at either end")
+    return name
+
+
+FilePath = Annotated[Path, Field(strict=False), AfterValidator(_beside_file)]
+CameraName = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_plain_name)]
+
+
+class Area(Table):
+    """A rectangle of floor, in metres."""
+
+    x: Span
+    y: Span
+
+    @field_validator("x", "y")
+    @classmethod
+    def _in_metres(cls, span: Span) -> Span:
+        if span[1] - span[0] > MAX_AREA_SIDE:
+            raise ValueError(f"longer than the limit of {MAX_AREA_SIDE:g} m. Write the area in metres")
+        return span
+
+    def corners(self, margin: float = 0.0) -> np.ndarray:
+        """Return the lowest and the highest (x, y), moved outwards by `margin`."""
+        return np.array([self.x, self.y]).T + np.array([[-margin], [margin]])
+
+    def contains(self, points: np.ndarray, margin: float = 0.0) -> np.ndarray:
+        low, high = self.corners(margin)
+        return np.asarray(((points[..., :2] >= low) & (points[..., :2] <= high)).all(axis=-1))
+
+
+class CameraEntry(Table):
+    name: CameraName
+    source: FilePath = Field(description="A video file or an image folder.")
+    fps: float | None = Field(None, gt=0, description="Divides the number in an image's name into seconds.")
+    masks: bool = Field(False, description="The source holds foreground masks, not pictures.")
+    calibration: FilePath
+    calibration_unit: Literal["m", "cm", "mm"]
+
+    def read_camera(self) -> Camera:
+        return read_calibration(self.calibration, self.calibration_unit)
+
+
+class Site(Table):
+    name: str
+    area: Area
+    cameras: list[CameraEntry] = Field(min_length=1, max_length=MAX_CAMERAS)
+    default: DefaultSettings = DEFAULT
+    paper: PaperSettings = PAPER
+
+    @field_validator("default", "paper", mode="before")
+    @classmethod
+    def _over_defaults(cls, changes: Any, info: ValidationInfo) -> Any:
+        defaults = cls.model_fields[str(info.field_name)].default
+        return defaults.model_dump() | changes if isinstance(changes, dict) else changes
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        require_unique([entry.name for entry in self.cameras])
+        return self
+
+    def settings(self, model: ModelName) -> DefaultSettings | PaperSettings:
+        return self.paper if model == "paper" else self.default
+
+
+def require_unique(names: list[str]) -> None:
+    for index, name in enumerate(names):
+        if name in names[:index]:
+            raise ValueError(f"cameras[{index}].name: {name!r} is used twice. Give each camera its own")
+
+
+def choose_cameras(names: list[str], chosen: str | None) -> list[int]:
+    """Return the indices, in the file's order, of the comma-separated names that the user chose."""
+    wanted = names if chosen is None else [name.strip() for name in chosen.split(",")]
+    for name in wanted:
+        if name not in names:
+            raise UserError(f"--cameras: there is no camera {name!r}. Choose from: {', '.join(names)}.")
+    return [index for index, name in enumerate(names) if name in wanted]
+
+
+def read_site(path: Path) -> Site:
+    return validate(Site, read_toml(path), path)
+
+
+def fingerprint(*parts: Any) -> str:
+    """Digest arrays of numbers, rounded so that machines which differ in the last bit agree."""
+    numbers = np.concatenate([np.ravel(part) for part in parts]).round(5) + 0.0  # -0.0 becomes 0.0
+    return hashlib.sha256(numbers.astype("<f8").tobytes()).hexdigest()[:16]
+
+
+def camera_fingerprint(camera: Camera) -> str:
+    lens_kind = list(type(camera.lens).__name__.encode())
+    numbers = (camera.matrix, camera.rotation, camera.position, camera.lens.coefficients)
+    return fingerprint(*numbers, lens_kind, camera.size or ())

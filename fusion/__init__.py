@@ -1,0 +1,1 @@
+"""All cameras together: alignment, birth and death, identities and results."""

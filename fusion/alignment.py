@@ -1,0 +1,63 @@
+"""Group the cameras' frames into instants, by their times alone and never by when they arrived."""
+
+import math
+from collections import deque
+from typing import Generic, NamedTuple, TypeVar
+
+TOLERANCE = 0.1  # seconds by which a frame can miss an instant and still serve it
+
+Payload = TypeVar("Payload")
+
+
+class Instant(NamedTuple, Generic[Payload]):
+    time: float
+    frames: dict[int, Payload]  # by camera: the nearest frame in time, if one is near enough
+    finished: dict[int, Payload]  # by camera: the frame that leaves its queue with this instant
+
+
+class Aligner(Generic[Payload]):
+    """An instant falls at the earliest frame not yet used, so instants follow the fastest camera."""
+
+    def __init__(self, cameras: int) -> None:
+        self._queues: list[deque[tuple[float, Payload]]] = [deque() for _ in range(cameras)]
+        self._latest: dict[int, tuple[float, Payload]] = {}
+        self._ended: set[int] = set()
+
+    def add(self, camera: int, time: float, payload: Payload) -> None:
+        self._queues[camera].append((time, payload))
+
+    def end(self, camera: int) -> None:
+        self._ended.add(camera)
+
+    @property
+    def exhausted(self) -> bool:
+        return len(self._ended) == len(self._queues) and not any(self._queues)
+
+    def pop(self) -> Instant[Payload] | None:
+        """Return the next instant, or None while a frame that could change it may still come."""
+        cameras = range(len(self._queues))
+        if self.exhausted or not all(self._known(camera, 0) for camera in cameras):
+            return None
+        leader = min(cameras, key=lambda camera: self._time(camera, 0))
+        if not self._known(leader, 1):
+            return None
+        time = self._time(leader, 0)
+        # A frame that is nearer to the leader's next one belongs to that.
+        cutoff = min(time + TOLERANCE, (time + self._time(leader, 1)) / 2)
+        instant: Instant[Payload] = Instant(time, {}, {})
+        for camera, queue in enumerate(self._queues):
+            if queue and queue[0][0] <= cutoff:
+                self._latest[camera] = queue.popleft()
+                instant.frames[camera] = instant.finished[camera] = self._latest[camera][1]
+                continue
+            options = [self._latest.get(camera), queue[0] if queue else None]
+            if near := [frame for frame in options if frame and abs(frame[0] - time) <= TOLERANCE + 1e-9]:
+                instant.frames[camera] = min(near, key=lambda frame: abs(frame[0] - time))[1]
+        return instant
+
+    def _known(self, camera: int, place: int) -> bool:
+        return len(self._queues[camera]) > place or camera in self._ended
+
+    def _time(self, camera: int, place: int) -> float:
+        queue = self._queues[camera]
+        return queue[place][0] if len(queue) > place else math.inf

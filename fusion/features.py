@@ -1,0 +1,214 @@
+"""The nodes' features, averaged over the cameras that see each place (3DMPP eqs. 5 and 6).
+
+The paper's volume is never built. It is read at the places that birth and death ask about.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from footfall.common.feature_layout import NEAREST_RANGE, FeatureLayout
+from footfall.common.kernels import inlined, kernel
+from footfall.common.settings import FeatureSettings
+from footfall.fusion.rig import View, grid_table, stack
+
+_LEG = 0  # the run of lines that holds the leg feature; the head's runs follow it
+_LARGEST_SHARE = 0.05  # square metres that one distant cell can count for when places are drawn
+
+
+class FusedFeatures:
+    def __init__(self, views: Sequence[View], settings: FeatureSettings) -> None:
+        layouts = [FeatureLayout(view.grid, settings) for view in views]
+        self._grids = grid_table(views)
+        self._levels = settings.feature_levels
+        values, value_starts, self._maps = stack([layout.shape for layout in layouts], np.uint8)
+        visible, visible_starts, parts = stack([view.grid.shape for view in views], np.uint8)
+        for part, view in zip(parts, views, strict=True):
+            part[:] = view.visible
+        bands = max(len(layout.heads) for layout in layouts)
+        runs = np.zeros((len(views), 1 + bands, 3), np.int64)  # start in `values`, first row, lines
+        for camera, layout in enumerate(layouts):
+            for index, run in enumerate([layout.leg, *layout.heads]):
+                start = value_starts[camera] + run.first_line * layout.shape[1]
+                runs[camera, index] = start, run.first_row, run.count
+        band_ends = (NEAREST_RANGE * settings.range_ratio ** np.arange(1, bands + 1)) ** 2
+        self._tables = (self._grids, runs, values, visible, visible_starts, band_ends)
+        self._cameras = np.zeros(0, np.int64)
+
+    def update(self, maps: Mapping[int, np.ndarray]) -> None:
+        """Take this instant's feature maps. A camera that has none gets no vote."""
+        for camera, cells in maps.items():
+            self._maps[camera][:] = cells
+        self._cameras = np.array(sorted(maps), np.int64)
+
+    def at(self, cylinders: np.ndarray) -> np.ndarray:
+        """Return f(p, h) in [0, 1] for each row (x, y, height)."""
+        return self.strongest(cylinders, np.zeros(1))[1]
+
+    def strongest(self, cylinders: np.ndarray, lifts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Try each cylinder with each of `lifts` added to its height. Return the best, and their f."""
+        heights, products = _strongest(cylinders, lifts, self._cameras, *self._tables)
+        return heights, np.sqrt(products) / self._levels
+
+    def witnesses(self, cylinders: np.ndarray) -> np.ndarray:
+        """Say which cameras answered and have each cylinder's axis partly in view, (n, cameras)."""
+        grids, _, _, visible, starts, _ = self._tables
+        return _witnesses(cylinders, self._cameras, grids, visible, starts)
+
+    def leg_places(self, density: float, random: np.random.Generator) -> np.ndarray:
+        """Draw floor points (x, y), `density` to the square metre where a camera's leg feature is full.
+
+        Everywhere else f is zero, so nobody could be born there.
+        """
+        grids, runs, values = self._tables[:3]
+        cells = _draw_leg_cells(self._cameras, grids, runs, values, density / self._levels, random.random())
+        grid = grids[cells[:, 0]]
+        row, column = (cells[:, 1:] + random.random((len(cells), 2)) - [0.5, 0]).T
+        pitch = np.clip(grid["top_pitch"] - row / grid["per_step"], -1, -1e-6)
+        distance = grid["z"] * (1 + pitch) / -pitch
+        bearing = grid["middle_bearing"] + (column - grid["columns"] / 2) / grid["per_step"]
+        return np.column_stack(
+            [grid["x"] + distance * np.cos(bearing), grid["y"] + distance * np.sin(bearing)]
+        )
+
+
+@kernel
+def _draw_leg_cells(
+    cameras: np.ndarray, grids: np.ndarray, runs: np.ndarray, values: np.ndarray, density: float, phase: float
+) -> np.ndarray:
+    """Return rows (camera, row, column), at even steps through the leg features times their floor areas."""
+    drawn = []
+    for camera in cameras:
+        grid = grids[camera]
+        start, first_row, lines = runs[camera, _LEG]
+        for line in range(lines):
+            cells = values[start + line * grid.columns : start + (line + 1) * grid.columns]
+            present = np.uint8(0)
+            for column in range(len(cells)):
+                present |= cells[column]
+            pitch = grid.top_pitch - (first_row + line) / grid.per_step
+            if not present or pitch >= 0:
+                continue
+            area = grid.z**2 * max(1 + pitch, 0.01) / (-(pitch**3) * grid.per_step**2)
+            share = density * min(area, _LARGEST_SHARE)
+            for column in range(len(cells)):
+                if cells[column]:
+                    phase += share * cells[column]
+                    while phase >= 1:
+                        phase -= 1
+                        drawn.append((camera, first_row + line, column))
+    table = np.empty((len(drawn), 3), np.int64)
+    for index, cell in enumerate(drawn):
+        table[index] = cell
+    return table
+
+
+@inlined
+def _locate(grid: Any, x: float, y: float) -> tuple[float, float]:
+    """Return a floor point's distance from a camera, and its column, which is -1 out of reach."""
+    distance = math.sqrt((x - grid.x) ** 2 + (y - grid.y) ** 2)
+    if distance > grid.reach:
+        return distance, -1.0
+    turned = math.atan2(y - grid.y, x - grid.x) - grid.middle_bearing
+    return distance, grid.columns / 2 + (turned - math.tau * np.rint(turned / math.tau)) * grid.per_step
+
+
+@inlined
+def _row_in_view(
+    grid: Any, visible: np.ndarray, start: int, column: float, distance: float, rise: float
+) -> Any:
+    """Return the row of a point, or -1 if the camera does not see it."""
+    row = (grid.top_pitch - rise / (distance + abs(rise) + 1e-12)) * grid.per_step
+    inside = 0 <= row < grid.rows and 0 <= column < grid.columns
+    return row if inside and visible[start + int(row) * grid.columns + int(column)] else -1.0
+
+
+@kernel
+def _witnesses(
+    cylinders: np.ndarray, cameras: np.ndarray, grids: np.ndarray, visible: np.ndarray, starts: np.ndarray
+) -> np.ndarray:
+    seen = np.zeros((len(cylinders), len(grids)), np.bool_)
+    for index in range(len(cylinders)):
+        for camera in cameras:
+            grid = grids[camera]
+            distance, column = _locate(grid, cylinders[index, 0], cylinders[index, 1])
+            for share in (0.1, 0.5, 0.9):
+                rise = share * cylinders[index, 2] - grid.z
+                seen[index, camera] |= (
+                    _row_in_view(grid, visible, starts[camera], column, distance, rise) >= 0
+                )
+    return seen
+
+
+@inlined
+def _read(
+    values: np.ndarray, start: int, columns: int, line: float, left: int, right: int, across: float
+) -> Any:
+    """Interpolate between two lines and two columns of the run that begins at `start`."""
+    upper = start + int(line) * columns
+    lower = upper + columns
+    above = values[upper + left] * (1 - across) + values[upper + right] * across
+    below = values[lower + left] * (1 - across) + values[lower + right] * across
+    return above + (below - above) * (line - int(line))
+
+
+@kernel
+def _strongest(
+    cylinders: np.ndarray,
+    lifts: np.ndarray,
+    cameras: np.ndarray,
+    grids: np.ndarray,
+    runs: np.ndarray,
+    values: np.ndarray,
+    visible: np.ndarray,
+    visible_starts: np.ndarray,
+    band_ends: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each cylinder's best height, and mean head times mean leg there (eq. 5), in levels squared."""
+    heights, products = cylinders[:, 2].copy(), np.zeros(len(cylinders))
+    # Plane 0 is the floor. The head planes are only read where some camera sees a leg.
+    totals, votes = np.empty(1 + len(lifts)), np.empty(1 + len(lifts))
+    distances, middles = np.empty(len(grids)), np.empty(len(grids))
+    for index in range(len(cylinders)):
+        totals[:] = 0
+        votes[:] = 0
+        for camera in cameras:
+            distances[camera], middles[camera] = _locate(
+                grids[camera], cylinders[index, 0], cylinders[index, 1]
+            )
+        for first_plane, end_plane in ((0, 1), (1, len(totals))):
+            for camera in cameras:
+                grid, distance, column = grids[camera], distances[camera], middles[camera]
+                if not 0 <= column < grid.columns:
+                    continue
+                left = int(column + 0.5) - 1
+                across, right = column - 0.5 - left, left + 1
+                if grid.columns == grid.full_turn:
+                    left, right = left % grid.columns, right % grid.columns
+                left, right = max(left, 0), min(right, grid.columns - 1)
+                for plane in range(first_plane, end_plane):
+                    rise = (cylinders[index, 2] + lifts[plane - 1] if plane else 0.0) - grid.z
+                    row = _row_in_view(grid, visible, visible_starts[camera], column, distance, rise)
+                    if row < 0:
+                        continue
+                    run = _LEG
+                    if plane:
+                        run = 1
+                        while run < len(band_ends) and distance**2 + rise**2 >= band_ends[run - 1]:
+                            run += 1
+                    line = row - runs[camera, run, 1]
+                    if 0 <= line < runs[camera, run, 2] - 1:
+                        totals[plane] += _read(
+                            values, runs[camera, run, 0], grid.columns, line, left, right, across
+                        )
+                        votes[plane] += 1
+            if totals[0] == 0:
+                break
+        for plane in range(1, len(totals)):
+            if totals[plane] > 0:
+                product = totals[0] / votes[0] * totals[plane] / votes[plane]
+                if product > products[index]:
+                    heights[index], products[index] = cylinders[index, 2] + lifts[plane - 1], product
+    return heights, products

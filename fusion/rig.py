@@ -1,0 +1,48 @@
+"""All cameras' grids in one table, so that a kernel can visit them without leaving compiled code."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from footfall.common.upright import UprightGrid
+
+GRID_RECORD = np.dtype(
+    [(name, "f8") for name in ("x", "y", "z", "per_step", "middle_bearing", "top_pitch", "reach")]
+    + [(name, "i8") for name in ("rows", "columns", "full_turn")]
+)
+
+
+class View(NamedTuple):
+    """What fusion knows of one camera: its grid, and which cells of it lie inside the picture."""
+
+    grid: UprightGrid
+    visible: np.ndarray
+
+
+def grid_table(views: Sequence[View]) -> np.ndarray:
+    records = [
+        (
+            *grid.position,
+            1 / grid.step,
+            (grid.first_bearing + grid.columns * grid.step / 2 + np.pi) % (2 * np.pi) - np.pi,
+            grid.top_pitch,
+            grid.reach,
+            grid.rows,
+            grid.columns,
+            grid.full_turn,
+        )
+        for grid, _ in views
+    ]
+    return np.array(records, GRID_RECORD)
+
+
+def stack(shapes: Sequence[tuple[int, ...]], dtype: type) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+    """Return one flat buffer, where each camera's part of it starts, and those parts in their shapes."""
+    bounds = np.cumsum([0, *(np.prod(shape, dtype=int) for shape in shapes)])
+    flat: np.ndarray = np.zeros(bounds[-1], dtype)
+    return (
+        flat,
+        bounds[:-1],
+        [flat[bounds[n] : bounds[n + 1]].reshape(shape) for n, shape in enumerate(shapes)],
+    )

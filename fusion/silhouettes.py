@@ -1,0 +1,105 @@
+"""The nodes' silhouette maps as running sums up each column, ready for the energy to read.
+
+Cells are weighed in *bodies*: at a camera's typical range, a whole silhouette sums to about 1. A nearer
+person counts for more, but only by the square root of their area, so that no one camera decides alone.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from footfall.common.kernels import kernel
+from footfall.common.upright import BACKGROUND, FOREGROUND
+from footfall.fusion.rig import View, grid_table, stack
+
+SIDE_AREA, TOP_AREA = 0.6, 0.2  # square metres of a typical person, from the side and from above
+BODY_MIDDLE = 0.9  # metres
+_TALL = 1.9
+_LONGEST_GAP = 0.3  # metres of a column that can be missing from one body
+_TYPICAL_CELL = 0.04  # metres across a cell at a camera's typical range
+
+
+class SilhouetteTables(NamedTuple):
+    cameras: np.ndarray  # the cameras that answered
+    grids: np.ndarray
+    sums: np.ndarray  # for each camera (rows + 1, columns, 2): foreground and background from here down
+    starts: np.ndarray  # where each camera's sums begin
+
+
+class _RowWeights(NamedTuple):
+    shares: np.ndarray  # bodies in a cell, for each metre of range
+    floor_distances: np.ndarray  # where the row meets the floor
+    head_distances: np.ndarray  # nobody nearer than this is tall enough to reach the row
+
+
+class Silhouettes:
+    def __init__(self, views: Sequence[View]) -> None:
+        self._views = views
+        self._weights = [_row_weights(view) for view in views]
+        sums, starts, self._sums = stack([(grid.rows + 1, grid.columns, 2) for grid, _ in views], np.float32)
+        self.tables = SilhouetteTables(np.zeros(0, np.int64), grid_table(views), sums, starts)
+
+    def update(self, maps: Mapping[int, np.ndarray]) -> None:
+        """Take this instant's silhouette maps. A camera that has none gets no vote."""
+        for camera, labels in maps.items():
+            grid, visible = self._views[camera]
+            rise, gap = grid.position[2] - BODY_MIDDLE, _LONGEST_GAP / grid.step
+            _sum_columns(labels, visible, *self._weights[camera], rise, gap, self._sums[camera])
+        self.tables = self.tables._replace(cameras=np.array(sorted(maps), np.int64))
+
+
+def _row_weights(view: View) -> _RowWeights:
+    grid, height = view.grid, view.grid.position[2]
+    edges = grid.elevation_of(np.arange(grid.rows + 1))
+    middles = (edges[1:] + edges[:-1]) / 2
+    solid_angles = -np.diff(np.sin(edges)) * grid.step
+    body_areas = np.hypot(SIDE_AREA * np.cos(middles), TOP_AREA * np.sin(middles))
+    typical_range = min(_TYPICAL_CELL / grid.step, 0.7 * grid.reach)
+    falls = np.maximum(-np.tan(middles), 1e-6)
+    # From near head height, a row says nothing of how far away a head is.
+    above_heads = height - _TALL if height > _TALL + 0.5 else 0.0
+    weights = (
+        solid_angles / body_areas * typical_range,
+        np.minimum(height / falls, grid.reach),
+        np.minimum(above_heads / falls, grid.reach),
+    )
+    return _RowWeights(*(part.astype(np.float32) for part in weights))
+
+
+@kernel
+def _sum_columns(
+    labels: np.ndarray,
+    visible: np.ndarray,
+    shares: np.ndarray,
+    floor_distances: np.ndarray,
+    head_distances: np.ndarray,
+    rise: float,
+    gap: float,
+    sums: np.ndarray,
+) -> None:
+    """Fill `sums` (rows + 1, columns, 2) from the bottom row upwards.
+
+    A foreground cell's range is guessed from where its vertical run meets the floor. Its weight then
+    does not depend on who explains it, which makes the energy a true function of the population.
+    """
+    rows, columns = labels.shape
+    feet = np.full(columns, np.float32(1e9))
+    last_rows = np.full(columns, np.float32(2 * rows))
+    gains = np.zeros(columns, np.float32)
+    for row in range(rows - 1, -1, -1):
+        cells, seen, share = labels[row], visible[row], shares[row]
+        floor, head, here = floor_distances[row], head_distances[row], np.float32(row)
+        for column in range(columns):
+            filled = cells[column] == FOREGROUND
+            begins = filled & ((last_rows[column] - here) * feet[column] > np.float32(gap))
+            feet[column] = floor if begins else feet[column]
+            last_rows[column] = here if filled else last_rows[column]
+            distance = max(feet[column], head)
+            gain = share * np.sqrt(distance * distance + np.float32(rise * rise))
+            gains[column] = gain if filled else np.float32(0)
+        below, running = sums[row + 1].ravel(), sums[row].ravel()
+        for column in range(columns):
+            empty = (cells[column] == BACKGROUND) & (seen[column] != 0)
+            running[2 * column] = below[2 * column] + gains[column]
+            running[2 * column + 1] = below[2 * column + 1] + (share if empty else np.float32(0))

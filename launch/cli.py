@@ -1,0 +1,89 @@
+"""The `footfall` command. Each command imports its own work, so that `--help` is quick."""
+
+import logging
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from footfall import __version__
+from footfall.common.errors import RunError, UserError
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
+
+Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write each person at each instant as CSV.")]
+StatsFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write the run's CPU and traffic as JSON.")
+]
+Video = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Draw the people over each view, beside a map.")
+]
+Model = Annotated[Literal["default", "paper"], typer.Option(help="paper is the published 3DMPP method.")]
+Seed = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same result.")]
+Cameras = Annotated[str | None, typer.Option(metavar="A,B", help="Use only these cameras.")]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"footfall {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def footfall(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find where people stand, and how tall they are, from calibrated cameras."""
+
+
+@app.command()
+def replay(
+    site: Annotated[Path, typer.Argument(metavar="SITE.toml", help="The site file.")],
+    out: Out = None,
+    stats: StatsFile = None,
+    video: Video = None,
+    frames: Annotated[int | None, typer.Option(min=1, metavar="N", help="Stop after N instants.")] = None,
+    cameras: Cameras = None,
+    model: Model = "default",
+    seed: Seed = 0,
+) -> None:
+    """Find the people in recorded footage, as fast as it goes, dropping nothing."""
+    from footfall.launch.options import RunOptions
+    from footfall.launch.replay import replay
+
+    replay(site, RunOptions(out, stats, video, model, seed, cameras), frames)
+
+
+class _Messages(logging.Handler):
+    """Prints to whatever standard error is now, so that lines appear above the live view."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._warned: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text = record.getMessage()
+        if record.levelno >= logging.WARNING:
+            if text in self._warned:  # A source is read more than once.
+                return
+            self._warned.add(text)
+            text = f"warning: {text}"
+        print(text, file=sys.stderr)
+
+
+def main() -> None:
+    # The processes already fill the cores. Library threads would only spin, and are unsafe to fork.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    logging.basicConfig(handlers=[_Messages()], level=logging.INFO)
+    try:
+        app(prog_name="footfall")
+    except (UserError, RunError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UserError) else 1)

@@ -1,0 +1,86 @@
+"""Run fusion and one node for each camera on this machine, over loopback."""
+
+import json
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+import cv2
+
+from footfall.common.errors import RunError
+from footfall.common.transport import FusionLink, NodeLink
+from footfall.fusion import locator
+from footfall.fusion.loop import Fusion, FusionJob, Report, Stats
+from footfall.fusion.results import CsvWriter
+from footfall.launch.options import RunOptions
+from footfall.launch.overlay import OverlayVideo
+from footfall.launch.processes import Children, Tell
+from footfall.launch.progress import Progress
+from footfall.nodes import observer
+from footfall.nodes.loop import NodeJob, run_node
+
+log = logging.getLogger(__name__)
+
+
+def run_locally(
+    title: str,
+    fusion: FusionJob,
+    nodes: Sequence[NodeJob],
+    options: RunOptions,
+    watch: Callable[[Report], None] | None = None,
+) -> None:
+    """Play the nodes' sources to their end, passing each instant to `watch`."""
+    log.info("Preparing kernels. The first run compiles them, which takes up to a minute.")
+    cv2.setNumThreads(1)
+    observer.warm_up()
+    locator.warm_up()
+    with ExitStack() as stack:
+        # Children start before anything that has a thread or an open output, which they would inherit.
+        children = stack.enter_context(Children())
+        children.start("fusion", _fusion_process, fusion, options.out)
+        events = children.events()
+        port = next(events)
+        for node in nodes:
+            children.start(f"the node of camera {node.name}", _node_process, node, port)
+
+        lengths = [length for length in (node.source.length for node in nodes) if length]
+        total = min(filter(None, [max(lengths, default=None), fusion.instants]), default=None)
+        progress = stack.enter_context(Progress(title, [node.name for node in nodes], total))
+        video = options.video and stack.enter_context(OverlayVideo(options.video, fusion.area, nodes))
+        stats = Stats()
+        stack.callback(lambda: _write_stats(options.stats, stats))
+        for report in events:
+            stats = report.stats
+            progress.update(report)
+            if video:
+                video.add(report.result)
+            if watch:
+                watch(report)
+
+
+def _fusion_process(tell: Tell, job: FusionJob, out: Path | None) -> None:
+    with FusionLink() as link, ExitStack() as stack:
+        fusion, writer = Fusion(link, job), None
+        tell(link.port)
+        for report in fusion.run():
+            if out:
+                try:  # An earlier result is only replaced once there is something to put in its place.
+                    writer = writer or stack.enter_context(CsvWriter(out))
+                    writer.write(report.result)
+                except OSError as error:
+                    raise RunError(f"cannot write {out}: {error.strerror}.") from None
+            tell(report)
+
+
+def _node_process(_: Tell, job: NodeJob, port: int) -> None:
+    cv2.setNumThreads(1)
+    with NodeLink(port) as link:
+        run_node(link, job)
+
+
+def _write_stats(path: Path | None, stats: Stats) -> None:
+    if path and stats.instants:
+        path.write_text(
+            json.dumps({key: round(value, 3) for key, value in stats._asdict().items()}, indent=2) + "\n"
+        )

@@ -1,0 +1,84 @@
+"""The `--video` file: every view with its cylinders, beside a floor map.
+
+No pixels cross the wire, so this plays the sources again for itself.
+"""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import Self
+
+import av
+import cv2
+import numpy as np
+
+from footfall.common.camera import Size
+from footfall.common.site import Area
+from footfall.fusion.alignment import TOLERANCE
+from footfall.fusion.results import Result
+from footfall.launch.drawing import draw_floor, draw_view
+from footfall.nodes.loop import NodeJob
+
+_VIEWS_WIDTH, _WIDEST_TILE = 1280, 640
+_TICK = Fraction(1, 1000)
+
+
+class _Tile:
+    def __init__(self, node: NodeJob, room: Size) -> None:
+        scale = min(room[0] / node.source.size[0], room[1] / node.source.size[1])
+        self._size = (max(int(node.source.size[0] * scale), 1), max(int(node.source.size[1] * scale), 1))
+        self._node, self._camera = node, node.framed_camera.resized(self._size)
+        self._frames = node.source.frames()
+        self._current, self._next = next(self._frames, None), next(self._frames, None)
+
+    def draw(self, area: Area, result: Result) -> np.ndarray:
+        while self._current and self._next and self._current.time + self._next.time <= 2 * result.time:
+            self._current, self._next = self._next, next(self._frames, None)
+        picture = np.zeros((self._size[1], self._size[0], 3), np.uint8)
+        if self._current:
+            picture[:] = cv2.resize(self._current.pixels, self._size, interpolation=cv2.INTER_AREA)
+            if abs(self._current.time - result.time) > TOLERANCE:
+                picture //= 3  # This camera had no say in the instant.
+        draw_view(picture, self._node.name, self._camera, area, result.people)
+        return picture
+
+
+class OverlayVideo:
+    def __init__(self, path: Path, area: Area, nodes: Sequence[NodeJob]) -> None:
+        self._area = area
+        self._cameras = {node.name: node.camera for node in nodes}
+        self._across = math.ceil(math.sqrt(len(nodes)))
+        width = min(_VIEWS_WIDTH // self._across, _WIDEST_TILE) // 2 * 2
+        tallest = max(node.source.size[1] / node.source.size[0] for node in nodes)
+        self._room = (width, math.ceil(width * min(tallest, 1.0) / 2) * 2)
+        self._tiles = [_Tile(node, self._room) for node in nodes]
+        height = max(math.ceil(len(nodes) / self._across) * self._room[1], 360)
+        self._map_size = (min(height, 640), height)
+        self._canvas = np.zeros((height, self._across * width + self._map_size[0], 3), np.uint8)
+        self._container = av.open(path.resolve(), "w")
+        self._stream = self._container.add_stream("libx264", options={"preset": "veryfast", "crf": "22"})
+        self._stream.height, self._stream.width = self._canvas.shape[:2]
+        self._stream.time_base = self._stream.codec_context.time_base = _TICK
+        self._start: float | None = None
+        self._tick = -1
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._start is not None:
+            self._container.mux(self._stream.encode())
+        self._container.close()
+
+    def add(self, result: Result) -> None:
+        for index, tile in enumerate(self._tiles):
+            picture = tile.draw(self._area, result)
+            top, left = index // self._across * self._room[1], index % self._across * self._room[0]
+            self._canvas[top : top + picture.shape[0], left : left + picture.shape[1]] = picture
+        self._canvas[:, -self._map_size[0] :] = draw_floor(self._map_size, self._area, self._cameras, *result)
+        self._start = result.time if self._start is None else self._start
+        self._tick = max(round((result.time - self._start) / _TICK), self._tick + 1)
+        frame = av.VideoFrame.from_ndarray(self._canvas, format="bgr24")
+        frame.pts, frame.time_base = self._tick, _TICK
+        self._container.mux(self._stream.encode(frame))

@@ -1,0 +1,112 @@
+"""Child processes that report to their parent and never outlive it."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterator
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from typing import Any, NamedTuple, Self
+
+from footfall.common.errors import RunError, UserError
+
+Tell = Callable[[Any], None]
+
+# A forked child inherits the parent's compiled kernels. Elsewhere forking is unsafe, and children load
+# them from the cache that the parent has just filled.
+_CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+
+log = logging.getLogger(__name__)
+
+
+class _Log(NamedTuple):
+    level: int
+    text: str
+
+
+class _Failure(NamedTuple):
+    text: str
+
+
+class Children:
+    """Leaving the `with` block ends every child that is still running."""
+
+    def __init__(self) -> None:
+        self._running: dict[Connection, BaseProcess] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for process in self._running.values():
+            process.kill()
+        for pipe, process in self._running.items():
+            process.join()
+            pipe.close()
+
+    def start(self, name: str, target: Callable[..., None], *arguments: Any) -> None:
+        """Run `target(tell, *arguments)`. Whatever it passes to `tell` comes out of `events`."""
+        ours, theirs = _CONTEXT.Pipe(duplex=False)
+        process = _CONTEXT.Process(name=name, target=_child, args=(theirs, target, arguments), daemon=True)
+        process.start()
+        self._running[ours] = process
+        theirs.close()
+
+    def events(self) -> Iterator[Any]:
+        """Yield what the children tell, until all have finished. Raise `RunError` if one fails."""
+        while self._running:
+            for pipe in wait(list(self._running)):
+                assert isinstance(pipe, Connection)
+                process = self._running[pipe]
+                try:
+                    event = pipe.recv()
+                except (EOFError, OSError):
+                    self._reap(pipe)
+                    continue
+                if isinstance(event, _Log):
+                    log.log(event.level, "%s", event.text)
+                elif isinstance(event, _Failure):
+                    raise RunError(f"{process.name}: {event.text}")
+                else:
+                    yield event
+
+    def _reap(self, pipe: Connection) -> None:
+        process = self._running[pipe]
+        process.join()
+        del self._running[pipe]
+        pipe.close()
+        if code := process.exitcode:
+            how = f"was killed by signal {-code}" if code < 0 else f"exited with status {code}"
+            raise RunError(f"{process.name} {how}.")
+
+
+class _Forwarder(logging.Handler):
+    def __init__(self, pipe: Connection) -> None:
+        super().__init__()
+        self._pipe = pipe
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._pipe.send(_Log(record.levelno, record.getMessage()))
+
+
+def _child(pipe: Connection, target: Callable[..., None], arguments: tuple[Any, ...]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    logging.basicConfig(handlers=[_Forwarder(pipe)], level=logging.INFO, force=True)
+    try:
+        target(pipe.send, *arguments)
+    except (RunError, UserError, OSError) as error:
+        pipe.send(_Failure(str(error)))
+    except Exception:
+        pipe.send(_Failure(f"crashed.\n{traceback.format_exc()}"))
+
+
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)

@@ -1,0 +1,1 @@
+"""One camera: sources, background, projected features and the node's loop."""

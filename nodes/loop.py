@@ -1,0 +1,83 @@
+"""A node process: shake hands, then send each frame's evidence."""
+
+import itertools
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+from footfall.common import messages
+from footfall.common.camera import Camera
+from footfall.common.errors import RunError
+from footfall.common.messages import pack_map
+from footfall.common.site import Area, camera_fingerprint, fingerprint
+from footfall.common.transport import NodeLink
+from footfall.nodes.observer import Observer, warm_up
+from footfall.nodes.sources import Frame, Source
+
+Expected = TypeVar("Expected", bound=messages.Message)
+
+
+@dataclass(frozen=True)
+class NodeJob:
+    name: str
+    camera: Camera  # as calibrated
+    source: Source
+    area: Area
+    masks: bool = False
+
+    @property
+    def framed_camera(self) -> Camera:
+        """The camera at the size of the source's frames."""
+        return self.camera.resized(self.source.size)
+
+
+class _StoppedError(Exception):
+    pass
+
+
+def run_node(link: NodeLink, job: NodeJob) -> None:
+    """Serve fusion until it says stop."""
+    try:
+        warm_up()
+        area, calibration = fingerprint(job.area.corners()), camera_fingerprint(job.camera)
+        link.send(messages.Hello(camera=job.name, area=area, calibration=calibration))
+        observer = Observer(job.framed_camera, job.area, _expect(link, messages.Welcome).settings, job.masks)
+        link.send(messages.Ready(grid=observer.grid, visible=pack_map(observer.visible)))
+        _stream(link, observer, job.source.frames())
+        link.send(messages.End())
+        while True:
+            _expect(link, messages.Command)
+    except _StoppedError:
+        return
+    except messages.ProtocolError as error:
+        raise RunError(f"fusion broke the protocol: {error}.") from None
+
+
+def _stream(link: NodeLink, observer: Observer, frames: Iterator[Frame]) -> None:
+    excluded = time.process_time()  # start-up, and then decoding
+    for number in itertools.count():
+        before = time.thread_time()
+        frame = next(frames, None)
+        excluded += time.thread_time() - before
+        if frame is None:
+            return
+        people = _expect(link, messages.Command).people if number >= messages.COMMAND_LAG else []
+        silhouette, features = map(pack_map, observer.observe(frame, people))
+        cpu = max(time.process_time() - excluded, 0.0)
+        link.send(
+            messages.Evidence(
+                number=number, time=frame.time, silhouette=silhouette, features=features, cpu=cpu
+            )
+        )
+
+
+def _expect(link: NodeLink, kind: type[Expected]) -> Expected:
+    message = link.receive()
+    if isinstance(message, kind):
+        return message
+    if isinstance(message, messages.Stop):
+        raise _StoppedError
+    if isinstance(message, messages.Refusal):
+        raise RunError(f"fusion refused this node: {message.reason}")
+    raise messages.ProtocolError(f"it sent {message.kind} out of turn")
