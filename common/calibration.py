@@ -1,5 +1,6 @@
 """Read a camera from a Tsai XML file or an OpenCV FileStorage file."""
 
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -32,6 +33,8 @@ def read_calibration(path: Path, unit: str) -> Camera:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise ValueError(f"it is larger than {MAX_FILE_BYTES:,} bytes")
         text = path.read_text(encoding="utf-8-sig", errors="replace").strip()
+        if not text:
+            raise ValueError("it is empty")
         read = _read_tsai if text.startswith("<") and "<opencv_storage" not in text else _read_opencv
         camera = read(text, METRES_PER_UNIT[unit])
         _check_numbers(camera)
@@ -99,8 +102,9 @@ def _read_opencv(text: str, metres: float) -> Camera:
             for spelling in reversed(spellings)
             if spelling in stored
         }
-    except (cv2.error, SystemError):
-        raise ValueError("OpenCV cannot parse it") from None
+    except (cv2.error, SystemError) as error:
+        place = re.search(r"\((\d+)\): ([^\n]*?)'?$", str(error.__cause__ or error).strip())
+        raise ValueError(f"line {place[1]}: {place[2]}" if place else "OpenCV cannot parse it") from None
 
     def numbers(name: str, *counts: int) -> np.ndarray:
         value = found.get(name)
@@ -108,6 +112,8 @@ def _read_opencv(text: str, metres: float) -> Camera:
             raise ValueError(f"there is no {name}")
         if isinstance(value, str) or value.size not in counts:
             raise ValueError(f"{name} must hold {' or '.join(map(str, counts))} numbers")
+        if not np.isfinite(value).all():
+            raise ValueError(f"{name} holds something that is not a finite number")
         return value
 
     matrix = numbers("camera_matrix", 9).reshape(3, 3)
@@ -131,7 +137,7 @@ def _read_opencv(text: str, metres: float) -> Camera:
 def _stored_value(node: cv2.FileNode) -> np.ndarray | str:
     if node.isString():
         return node.string()
-    if node.isMap():
-        return np.asarray(node.mat(), float).ravel()
+    if node.isMap():  # FileNode.mat() can corrupt memory when the stated size is wrong.
+        node = node.getNode("data")
     items = [node.at(index) for index in range(node.size())] if node.isSeq() else [node]
     return np.array([item.real() if item.isReal() or item.isInt() else np.nan for item in items])

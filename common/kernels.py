@@ -5,6 +5,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+Real = Any  # a scalar in a kernel, whose width numba infers
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # NumPy's error model drops the check before each division, which would stop loops vectorizing.

@@ -1,5 +1,6 @@
 """Every message between nodes and fusion: one schema, one envelope. See docs/protocol.md."""
 
+import threading
 from typing import Annotated, Literal
 
 import msgpack
@@ -97,8 +98,17 @@ class Stop(Table):
 
 Message = Hello | Welcome | Refusal | Ready | Evidence | End | Command | Stop
 _SCHEMA: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="kind")])
-_COMPRESSOR = zstandard.ZstdCompressor(level=1)
-_DECOMPRESSOR = zstandard.ZstdDecompressor()
+
+
+class _Codecs(threading.local):
+    """zstd contexts are slow to make and unsafe to share, so each thread keeps its own."""
+
+    def __init__(self) -> None:
+        self.compressor = zstandard.ZstdCompressor(level=1)
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_CODECS = _Codecs()
 
 
 def encode(message: Message) -> bytes:
@@ -126,7 +136,7 @@ def decode(data: bytes) -> Message:
 
 def pack_map(cells: np.ndarray) -> bytes:
     """Compress a map of bytes, row by row."""
-    return _COMPRESSOR.compress(np.ascontiguousarray(cells, np.uint8).data)
+    return _CODECS.compressor.compress(np.ascontiguousarray(cells, np.uint8).data)
 
 
 def unpack_map(data: bytes, shape: tuple[int, int], highest: int) -> np.ndarray:
@@ -134,7 +144,7 @@ def unpack_map(data: bytes, shape: tuple[int, int], highest: int) -> np.ndarray:
     try:
         if zstandard.frame_content_size(data) != shape[0] * shape[1]:
             raise ProtocolError(f"a map is not {shape[0]} by {shape[1]}")
-        cells = np.frombuffer(_DECOMPRESSOR.decompress(data), np.uint8).reshape(shape)
+        cells = np.frombuffer(_CODECS.decompressor.decompress(data), np.uint8).reshape(shape)
     except (zstandard.ZstdError, ValueError):
         raise ProtocolError("a map is not valid zstd") from None
     if cells.max(initial=0) > highest:

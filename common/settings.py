@@ -40,6 +40,7 @@ class FeatureSettings(Table):
 class ModelSettings(FeatureSettings):
     """What the two models share: the features, the cylinders and the annealing schedule."""
 
+    quorum: int = Field(ge=1, description="Cameras that must see a place for its feature to count.")
     threshold: float = Field(gt=0, lt=1, description="d0: the least feature that attracts a person.")
     radius: float = Field(ge=0.05, le=1, description="R: the cylinders' radius.")
     overlap_weight: float = Field(ge=0, description="gamma: the weight of the cylinders' overlap.")
@@ -75,7 +76,8 @@ PAPER = PaperSettings(
     saturation=0.7,
     feature_levels=15,
     range_ratio=1.2,
-    threshold=1 / 3,
+    quorum=2,
+    threshold=0.5,
     radius=0.4,
     overlap_weight=1.0,
     iterations=20,
@@ -83,7 +85,7 @@ PAPER = PaperSettings(
     delta=1.0,
     cooling=0.96,
     grid=0.02,
-    birth_rate=0.05,
+    birth_rate=0.08,
 )
 
 DEFAULT = DefaultSettings(
@@ -95,6 +97,7 @@ DEFAULT = DefaultSettings(
     saturation=0.7,
     feature_levels=2,
     range_ratio=3.0,
+    quorum=1,
     threshold=1 / 3,
     radius=0.27,
     overlap_weight=3.0,

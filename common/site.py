@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from footfall.common.calibration import read_calibration
 from footfall.common.camera import Camera
@@ -59,7 +59,7 @@ class CameraEntry(Table):
     fps: float | None = Field(None, gt=0, description="Divides the number in an image's name into seconds.")
     masks: bool = Field(False, description="The source holds foreground masks, not pictures.")
     calibration: FilePath
-    calibration_unit: Literal["m", "cm", "mm"]
+    calibration_unit: Annotated[Literal["m", "cm", "mm"], BeforeValidator(lambda unit: str(unit).lower())]
 
     def read_camera(self) -> Camera:
         return read_calibration(self.calibration, self.calibration_unit)

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from footfall.common.feature_layout import NEAREST_RANGE, FeatureLayout
-from footfall.common.kernels import inlined, kernel
-from footfall.common.settings import FeatureSettings
+from footfall.common.kernels import Real, inlined, kernel
+from footfall.common.settings import ModelSettings
 from footfall.fusion.rig import View, grid_table, stack
 
 _LEG = 0  # the run of lines that holds the leg feature; the head's runs follow it
@@ -19,10 +19,10 @@ _LARGEST_SHARE = 0.05  # square metres that one distant cell can count for when 
 
 
 class FusedFeatures:
-    def __init__(self, views: Sequence[View], settings: FeatureSettings) -> None:
+    def __init__(self, views: Sequence[View], settings: ModelSettings) -> None:
         layouts = [FeatureLayout(view.grid, settings) for view in views]
         self._grids = grid_table(views)
-        self._levels = settings.feature_levels
+        self._levels, self._quorum = settings.feature_levels, settings.quorum
         values, value_starts, self._maps = stack([layout.shape for layout in layouts], np.uint8)
         visible, visible_starts, parts = stack([view.grid.shape for view in views], np.uint8)
         for part, view in zip(parts, views, strict=True):
@@ -49,7 +49,8 @@ class FusedFeatures:
 
     def strongest(self, cylinders: np.ndarray, lifts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Try each cylinder with each of `lifts` added to its height. Return the best, and their f."""
-        heights, products = _strongest(cylinders, lifts, self._cameras, *self._tables)
+        quorum = min(self._quorum, len(self._cameras))
+        heights, products = _strongest(cylinders, lifts, quorum, self._cameras, *self._tables)
         return heights, np.sqrt(products) / self._levels
 
     def witnesses(self, cylinders: np.ndarray) -> np.ndarray:
@@ -106,7 +107,7 @@ def _draw_leg_cells(
 
 
 @inlined
-def _locate(grid: Any, x: float, y: float) -> tuple[float, float]:
+def _locate(grid: Any, x: Real, y: Real) -> tuple[Real, Real]:
     """Return a floor point's distance from a camera, and its column, which is -1 out of reach."""
     distance = math.sqrt((x - grid.x) ** 2 + (y - grid.y) ** 2)
     if distance > grid.reach:
@@ -116,9 +117,7 @@ def _locate(grid: Any, x: float, y: float) -> tuple[float, float]:
 
 
 @inlined
-def _row_in_view(
-    grid: Any, visible: np.ndarray, start: int, column: float, distance: float, rise: float
-) -> Any:
+def _row_in_view(grid: Any, visible: np.ndarray, start: int, column: Real, distance: Real, rise: Real) -> Any:
     """Return the row of a point, or -1 if the camera does not see it."""
     row = (grid.top_pitch - rise / (distance + abs(rise) + 1e-12)) * grid.per_step
     inside = 0 <= row < grid.rows and 0 <= column < grid.columns
@@ -144,7 +143,7 @@ def _witnesses(
 
 @inlined
 def _read(
-    values: np.ndarray, start: int, columns: int, line: float, left: int, right: int, across: float
+    values: np.ndarray, start: int, columns: int, line: Real, left: int, right: int, across: Real
 ) -> Any:
     """Interpolate between two lines and two columns of the run that begins at `start`."""
     upper = start + int(line) * columns
@@ -158,6 +157,7 @@ def _read(
 def _strongest(
     cylinders: np.ndarray,
     lifts: np.ndarray,
+    quorum: int,
     cameras: np.ndarray,
     grids: np.ndarray,
     runs: np.ndarray,
@@ -207,7 +207,7 @@ def _strongest(
             if totals[0] == 0:
                 break
         for plane in range(1, len(totals)):
-            if totals[plane] > 0:
+            if totals[plane] > 0 and min(votes[0], votes[plane]) >= quorum:
                 product = totals[0] / votes[0] * totals[plane] / votes[plane]
                 if product > products[index]:
                     heights[index], products[index] = cylinders[index, 2] + lifts[plane - 1], product

@@ -78,7 +78,8 @@ class PaperModel(Model):
     def births(self, step: int, delta: float, random: np.random.Generator) -> np.ndarray:
         chance = 0.0 if self._empty else min(delta * self._settings.birth_rate, 1.0)
         count = random.binomial(self._lattice[0] * self._lattice[1], chance)
-        return np.asarray(self._origin + np.floor(random.random((count, 3)) * self._lattice) * self._spacing)
+        drawn = self._origin + np.floor(random.random((count, 3)) * self._lattice) * self._spacing
+        return np.asarray(drawn[self.features.at(drawn) > 0])  # The rest could only die.
 
     def own_terms(self, cylinders: np.ndarray) -> np.ndarray:
         return data_term(self.features.at(cylinders), self._settings.threshold)
@@ -95,9 +96,10 @@ class DefaultModel(Model):
     _BIRTH_CHANCE = 0.3  # for each place and step, where f is 1
     _PLANE_STEP = 0.1
     _USUAL_HEIGHT, _HEIGHT_WEIGHT = 1.72, 0.8
-    _OPTIONS = 6  # moves tried for each person in a round
     _LAST_ROUNDS = 3
-    _STRIDE = np.array([0.22, 0.22, 0.09])  # the spread of the longest moves
+    # The moves tried for each person in a round, by their longest spread in x, y and height. Moving on
+    # some axes alone lets a person who is well placed still find their height.
+    _STRIDES = np.array([[0.22, 0.22, 0.09]] * 2 + [[0.22, 0.22, 0]] * 3 + [[0, 0, 0.15]])
 
     def __init__(self, views: Sequence[View], area: Area, settings: DefaultSettings) -> None:
         super().__init__(views, area, settings)
@@ -129,9 +131,9 @@ class DefaultModel(Model):
     def refine(self, population: Population, progress: float, random: np.random.Generator) -> None:
         last = progress == 1
         for _ in range(self._LAST_ROUNDS if last else 1):
-            shape = (len(population), self._OPTIONS)
+            shape = (len(population), len(self._STRIDES))
             scales = (0.4 if last else 1.0) * 0.15 ** random.random((*shape, 1))
-            options = population.cylinders[:, None] + random.normal(size=(*shape, 3)) * scales * self._STRIDE
+            options = population.cylinders[:, None] + random.normal(size=(*shape, 3)) * scales * self._STRIDES
             options = np.minimum(np.maximum(options, self._low), self._high)
             population.move(options, self.own_terms(options.reshape(-1, 3)).reshape(shape))
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from footfall.common.kernels import inlined, kernel
+from footfall.common.kernels import Real, inlined, kernel
 from footfall.common.messages import MAX_PEOPLE
 from footfall.fusion.silhouettes import BODY_MIDDLE, SilhouetteTables
 
@@ -82,12 +82,12 @@ class Population:
 
 
 @inlined
-def _pitch(rise: float, distance: float) -> float:
+def _pitch(rise: Real, distance: Real) -> Real:
     return rise / (max(distance, 1e-6) + abs(rise))
 
 
 @inlined
-def _outline(side: float, ahead: float, height: float, build: float, eye: float) -> tuple[float, float]:
+def _outline(side: Real, ahead: Real, height: Real, build: Real, eye: Real) -> tuple[Real, Real]:
     """Return the top and bottom pitch of a body whose axis is `side` metres from a column's plane."""
     torso, legs = TORSO_RADIUS * build, LEG_RADIUS * build
     chord = math.sqrt(max(torso * torso - side * side, 0.0))
@@ -106,7 +106,7 @@ def _outline(side: float, ahead: float, height: float, build: float, eye: float)
 
 
 @inlined
-def _between(sums: np.ndarray, column: int, stride: int, top: float, bottom: float) -> Any:
+def _between(sums: np.ndarray, column: int, stride: int, top: Real, bottom: Real) -> Any:
     """Sum a column between two fractional rows."""
     upper, lower = column + int(top) * stride, column + int(bottom) * stride
     from_top = sums[upper] + (sums[upper + stride] - sums[upper]) * (top - int(top))
@@ -195,7 +195,7 @@ def _overlaps(state: _State, members: np.ndarray, cylinder: np.ndarray, slot: An
     """Return gamma times the sum of eq. 11, intersection over union, with everyone but `slot`."""
     total, others = 0.0, state.cylinders
     for other in members:
-        if other == _NOBODY or other == slot:
+        if other in (_NOBODY, slot):
             continue
         squared = (cylinder[0] - others[other, 0]) ** 2 + (cylinder[1] - others[other, 1]) ** 2
         if squared < (2 * state.radius) ** 2:
@@ -259,7 +259,7 @@ def _birth_and_death(
         shares[index] = _share(state, tables, members, members[index])
     fresh, judged = np.ones(count, np.bool_), 0
     while judged < count:
-        index = np.argmax(shares)
+        index = int(np.argmax(shares))
         slot = members[index]
         if not fresh[index]:
             shares[index], fresh[index] = _share(state, tables, members, slot), True

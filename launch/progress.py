@@ -60,7 +60,8 @@ class Progress:
         rate = (instants - 1) / max(time.monotonic() - self._started, 1e-3)
         of_total = f" of {self._total}" if self._total and instants <= self._total else ""
         people = f"{len(result.people)} {'person' if len(result.people) == 1 else 'people'}"
-        return f"{self._title}: instant {instants}{of_total}, at {result.time:.1f} s, {rate:.0f} a second, {people}"
+        place = f"instant {instants}{of_total}, at {result.time:.1f} s"
+        return f"{self._title}: {place}, {rate:.0f} a second, {people}"
 
     def _states(self) -> dict[str, str]:
         if self._report is None:

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from footfall.common.kernels import inlined, kernel
+from footfall.common.kernels import Real, inlined, kernel
 from footfall.common.upright import BACKGROUND, FOREGROUND, UNSURE
 
 MODES = 3
@@ -111,7 +111,7 @@ def _age(modes: np.ndarray, gains: np.ndarray, fade: float) -> None:
 
 
 @inlined
-def _compare(colours: np.ndarray, mode: np.ndarray, cell: int) -> tuple[float, float, float, float, float]:
+def _compare(colours: np.ndarray, mode: np.ndarray, cell: int) -> tuple[Real, Real, Real, Real, Real]:
     """Return the mode's brightness, the change in it, the squared change in hue, and the two in variances."""
     full, third = np.float32(255), np.float32(1 / 3)
     blue, green, red = min(mode[BLUE, cell], full), min(mode[GREEN, cell], full), min(mode[RED, cell], full)
@@ -133,9 +133,7 @@ def _compare(colours: np.ndarray, mode: np.ndarray, cell: int) -> tuple[float, f
 
 
 @inlined
-def _learn(
-    colours: np.ndarray, mode: np.ndarray, cell: int, change: float, hue: float, seconds: float
-) -> None:
+def _learn(colours: np.ndarray, mode: np.ndarray, cell: int, change: Real, hue: Real, seconds: Real) -> None:
     weight = mode[WEIGHT, cell] + seconds
     rate = min(seconds / min(weight, np.float32(ADAPTATION)), np.float32(0.25))
     mode[WEIGHT, cell] = weight

@@ -43,10 +43,12 @@ class Resampler:
             pixels = np.floor(pixels) + 0.5  # Four pixels weigh alike, which halves the noise.
         assert camera.size is not None
         pixels = np.clip(pixels, 0, np.subtract(camera.size, 1)).astype(np.float32)
-        self._maps = cv2.convertMaps(pixels[..., 0], pixels[..., 1], cv2.CV_16SC2)
+        self._whole, self._fraction = cv2.convertMaps(pixels[..., 0], pixels[..., 1], cv2.CV_16SC2)
 
     def resample(self, pixels: np.ndarray) -> np.ndarray:
-        return cv2.remap(pixels, *self._maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return cv2.remap(
+            pixels, self._whole, self._fraction, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        )
 
 
 def require_view_of_area(camera: Camera, area: Area, settings: FeatureSettings) -> None:

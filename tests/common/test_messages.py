@@ -1,0 +1,66 @@
+import random
+
+import msgpack
+import numpy as np
+import pytest
+
+from footfall.common import messages
+from footfall.common.messages import ProtocolError, decode, encode, pack_map, unpack_map
+from footfall.common.settings import DEFAULT
+from footfall.common.upright import UprightGrid
+
+GRID = UprightGrid(position=(1, 2, 3), step=0.01, first_bearing=1, top_pitch=0, columns=4, rows=3, reach=9)
+EXAMPLES = [
+    messages.Hello(camera="é", area="1", calibration="2"),
+    messages.Welcome(settings=DEFAULT.for_nodes()),
+    messages.Refusal(reason="no"),
+    messages.Ready(grid=GRID, visible=b"\0"),
+    messages.Evidence(number=3, time=0.5, silhouette=b"a", features=b"b", cpu=0.1),
+    messages.End(),
+    messages.Command(answers=3, people=[(1.0, 2.0, 1.8)]),
+    messages.Stop(),
+]
+
+
+def damaged(data, chance):
+    at = chance.randrange(len(data))
+    return data[:at] + chance.randbytes(chance.randrange(3)) + data[at + chance.randrange(3) :]
+
+
+@pytest.mark.parametrize("message", EXAMPLES, ids=lambda message: message.kind)
+def test_a_message_survives_the_wire_and_damage_is_refused(message):
+    data, chance, refused = encode(message), random.Random(1), 0
+    assert decode(data) == message
+    for _ in range(500):
+        try:
+            assert isinstance(decode(damaged(data, chance)), messages.Message)
+        except ProtocolError:
+            refused += 1
+    assert refused > 100
+
+
+@pytest.mark.parametrize("change", [{"time": float("nan")}, {"number": -1}, {"number": "3"}, {"pixels": b""}])
+def test_fields_are_checked(change):
+    with pytest.raises(ProtocolError, match=next(iter(change))):
+        decode(msgpack.packb([messages.VERSION, EXAMPLES[4].model_dump() | change]))
+
+
+def test_only_a_refusal_is_understood_across_versions():
+    assert decode(msgpack.packb([99, {"kind": "refusal", "reason": "old"}])).reason == "old"
+    with pytest.raises(messages.VersionError, match="version 99"):
+        decode(msgpack.packb([99, {"kind": "stop"}]))
+
+
+def test_maps_keep_their_size_and_range():
+    cells = np.random.default_rng(0).integers(0, 3, (30, 40), np.uint8)
+    data, chance = pack_map(cells), random.Random(2)
+    np.testing.assert_array_equal(unpack_map(data, (30, 40), 2), cells)
+    with pytest.raises(ProtocolError, match="above 1"):
+        unpack_map(data, (30, 40), 1)
+    with pytest.raises(ProtocolError, match="not 30 by 40"):
+        unpack_map(pack_map(np.zeros((5000, 5000), np.uint8)), (30, 40), 2)
+    for _ in range(500):
+        try:
+            assert unpack_map(damaged(data, chance), (30, 40), 2).max() <= 2
+        except ProtocolError:
+            continue

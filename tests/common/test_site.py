@@ -1,0 +1,49 @@
+import pytest
+
+from footfall.common.errors import UserError
+from footfall.common.settings import PAPER
+from footfall.common.site import read_site
+
+CAMERA = '[[cameras]]\nname = "a"\nsource = "a.mp4"\ncalibration = "a.xml"\ncalibration_unit = "mm"\n'
+SITE = f'name = "lab"\n[area]\nx = [0, 4.5]\ny = [-1, 3]\n{CAMERA}'
+
+
+def read(tmp_path, text):
+    (tmp_path / "site.toml").write_bytes(text.encode())
+    return read_site(tmp_path / "site.toml")
+
+
+@pytest.mark.parametrize(
+    "text", [SITE, "\ufeff" + SITE, SITE.replace("\n", "\r\n\r\n"), SITE.replace('"mm"', '"MM"')]
+)
+def test_paths_start_at_the_file(tmp_path, text):
+    site = read(tmp_path, text)
+    assert (site.area.x, site.cameras[0].calibration_unit) == ((0, 4.5), "mm")
+    assert site.cameras[0].source == tmp_path / "a.mp4"
+
+
+def test_a_changed_setting_keeps_the_other_defaults(tmp_path):
+    assert read(tmp_path, SITE + "[paper]\nradius = 0.3\n").paper == PAPER.model_copy(update={"radius": 0.3})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (SITE.replace("source", "sorce"), r"cameras\[0\].sorce: unknown key. Did you mean source\?"),
+        (SITE + "[paper]\nzzz = 1\n", "paper.zzz: unknown key. Remove it, or use one of: cell"),
+        (SITE.replace('calibration_unit = "mm"', ""), r"cameras\[0\].calibration_unit: missing"),
+        (SITE.replace('"mm"', '"ft"'), "'m', 'cm' or 'mm'"),
+        (SITE.replace("[0, 4.5]", "[4.5, 0]"), "area.x: .*smaller first"),
+        (SITE.replace("4.5", "4500"), "area.x: .*in metres"),
+        (SITE.replace("4.5", "nan"), r"area.x\[1\]: .*finite"),
+        (SITE + "fps = true", r"cameras\[0\].fps"),
+        (SITE + CAMERA, r"cameras\[1\].name: 'a' is used twice"),
+        (SITE + CAMERA * 300, "at most 256"),
+        (SITE + "oops", "not valid TOML"),
+        ("a = " + "[" * 5000, "nest too deeply"),
+    ],
+    ids=range(12),
+)
+def test_a_mistake_names_the_file_and_the_key(tmp_path, text, message):
+    with pytest.raises(UserError, match=f"site.toml: .*{message}"):
+        read(tmp_path, text)

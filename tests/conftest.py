@@ -1,0 +1,35 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from support.footage import write_site
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"Nothing may skip in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "data").is_dir():
+        pytest.skip("needs the public footage in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def small_site(tmp_path_factory):
+    """Three cameras and two walkers, to be read and never changed."""
+    return write_site(tmp_path_factory.mktemp("small"))
+
+
+@pytest.fixture
+def own_site(tmp_path):
+    """A short site that a test can damage."""
+    return write_site(tmp_path / "my café", frames=12)

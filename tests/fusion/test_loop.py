@@ -1,0 +1,72 @@
+"""Fusion and a node, each against the other side played by the test, over real sockets."""
+
+import dataclasses
+from concurrent.futures import ThreadPoolExecutor
+
+import msgpack
+import pytest
+import zmq
+
+from footfall.common import messages
+from footfall.common.errors import RunError
+from footfall.common.settings import DEFAULT
+from footfall.common.site import Area
+from footfall.common.transport import FusionLink, NodeLink
+from footfall.fusion.loop import Fusion, FusionJob
+from footfall.nodes.loop import NodeJob, run_node
+from footfall.nodes.sources import ImageFolder
+from support.footage import AREA, CAMERAS, FPS
+
+
+def serve(port, job):
+    with NodeLink(port) as link:
+        run_node(link, job)
+
+
+@pytest.fixture
+def job(small_site):
+    return NodeJob("a", CAMERAS["a"], ImageFolder(small_site.parent / "a", FPS), AREA)
+
+
+def test_the_handshake_refuses_a_misfit_with_the_reason_and_goes_on(job):
+    misfits = {
+        "no camera 'z'": {"name": "z"},
+        "its area differs": {"area": Area(x=(0, 6), y=(0, 5))},
+        "its calibration differs": {"camera": CAMERAS["b"]},
+    }
+    with FusionLink() as link, ThreadPoolExecutor(1) as pool:
+        reports = pool.submit(
+            list, Fusion(link, FusionJob(AREA, {"a": CAMERAS["a"]}, DEFAULT, instants=4)).run()
+        )
+        try:
+            for reason, change in misfits.items():
+                with pytest.raises(RunError, match=reason):
+                    serve(link.port, dataclasses.replace(job, **change))
+            with zmq.Context() as context, context.socket(zmq.DEALER) as socket:
+                socket.connect(f"tcp://127.0.0.1:{link.port}")
+                for data, reason in [
+                    (msgpack.packb([99, {}]), "protocol version 99"),
+                    (b"\xc1", "not msgpack"),
+                ]:
+                    socket.send(data)
+                    assert reason in messages.decode(socket.recv()).reason
+        finally:
+            serve(link.port, job)
+        assert len(reports.result()) == 4
+
+
+def test_a_node_takes_each_command_a_fixed_number_of_frames_later(job):
+    with FusionLink() as link, ThreadPoolExecutor(1) as pool:
+        node = pool.submit(serve, link.port, job)
+        peer, _ = link.receive()
+        try:
+            link.send(peer, messages.Welcome(settings=DEFAULT.for_nodes()))
+            received = [messages.decode(link.receive()[1]) for _ in range(1 + messages.COMMAND_LAG)]
+            assert [message.kind for message in received] == ["ready", *["evidence"] * messages.COMMAND_LAG]
+            for number in range(3):
+                assert not link.waiting(0.2)
+                link.send(peer, messages.Command(answers=number, people=[]))
+                assert messages.decode(link.receive()[1]).number == number + messages.COMMAND_LAG
+        finally:
+            link.send(peer, messages.Stop())
+        node.result()

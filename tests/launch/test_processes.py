@@ -1,0 +1,114 @@
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+import footfall as package
+from support.commands import footfall, read_rows, start, wait_until
+
+
+def running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@pytest.fixture
+def long_run(own_site, tmp_path):
+    """A replay under way: its process, its children from the first started, and its output."""
+    for camera in "abc":
+        for number in range(12, 3000):
+            (own_site.parent / f"{camera}/{number}.jpg").symlink_to(f"{number % 12}.jpg")
+    out = tmp_path / "p.csv"
+    with start(
+        "replay", own_site, "--out", out, "--stats", tmp_path / "s.json", start_new_session=True
+    ) as run:
+        children = []
+        try:
+            wait_until(lambda: run.poll() is not None or (out.exists() and out.stat().st_size > 500))
+            children = sorted(
+                psutil.Process(run.pid).children(), key=lambda child: (child.create_time(), child.pid)
+            )
+            yield run, children, out
+        finally:
+            run.kill()
+            for child in filter(running, children):
+                child.kill()
+
+
+@pytest.mark.parametrize(
+    ("blow", "status", "message"),
+    [
+        (lambda run, children: os.killpg(run.pid, signal.SIGINT), 130, ""),
+        (lambda run, children: run.terminate(), -signal.SIGTERM, ""),
+        (lambda run, children: run.kill(), -signal.SIGKILL, ""),
+        (lambda run, children: children[0].kill(), 1, "fusion was killed by signal 9"),
+        (lambda run, children: children[2].kill(), 1, "the node of camera b was killed by signal 9"),
+    ],
+    ids=["ctrl-c", "parent terminated", "parent killed", "fusion killed", "node killed"],
+)
+def test_no_process_is_left_and_the_rows_are_kept(long_run, blow, status, message):
+    run, children, out = long_run
+    assert len(children) == 4
+    before = out.read_text()
+    blow(run, children)
+    _, errors = run.communicate(timeout=30)
+    wait_until(lambda: not any(map(running, children)), 30)
+    assert (run.returncode, message in errors, "Traceback" in errors) == (status, True, False)
+    assert out.read_text().startswith(before)
+    assert len({len(row) for row in read_rows(out)}) == 1
+
+
+def test_a_full_disk_is_a_clear_failure(small_site):
+    if not Path("/dev/full").exists():
+        pytest.skip("needs /dev/full")
+    assert "No space left" in footfall("replay", small_site, "--out", "/dev/full", status=1).stderr
+
+
+def test_warming_up_compiles_all_that_a_run_needs():
+    script = """
+import gc, numba
+from footfall.common.settings import DEFAULT, PAPER
+from footfall.common.messages import pack_map, unpack_map
+from footfall.fusion import locator, models
+from footfall.nodes import observer
+from support import footage
+def compiled():
+    return sum(len(k.overloads) for k in gc.get_objects() if type(k) is numba.core.registry.CPUDispatcher)
+def sent(cells):
+    return unpack_map(pack_map(cells), cells.shape, 255)
+observer.warm_up(), locator.warm_up()
+before = compiled()
+for settings in DEFAULT, PAPER:
+    views, evidence = footage.observe(footage.walkers(9), settings)
+    run = locator.Locator([v._replace(visible=sent(v.visible)) for v in views], footage.AREA, settings, 0)
+    for time in range(3):
+        run.locate(time / 5, {camera: models.Maps(*map(sent, maps)) for camera, maps in evidence.items()})
+    seen = observer.Observer(footage.CAMERAS["a"], footage.AREA, settings)
+    for time in range(3):
+        seen.observe(footage.mask_frame(footage.CAMERAS["a"], [(2, time, 1.8)])._replace(time=time / 5), [(2, 2, 1.8)])
+print(compiled() - before)
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[1], capture_output=True)
+    assert done.stdout.strip() == b"0", done.stderr.decode()
+
+
+def test_an_install_with_nowhere_to_cache_gives_the_same_result(small_site, tmp_path):
+    # A file where each cache folder would go stops even root from writing there.
+    copy = tmp_path / "install/footfall"
+    shutil.copytree(Path(package.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in [copy, *(path for path in copy.rglob("*") if path.is_dir())]:
+        (folder / "__pycache__").touch()
+    blocked = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(copy / "__pycache__"))
+    footfall(
+        "replay", small_site, "--out", tmp_path / "uncached.csv", cwd=copy.parent, env=os.environ | blocked
+    )
+    footfall("replay", small_site, "--out", tmp_path / "cached.csv")
+    assert not list(tmp_path.rglob("*.nbi"))
+    assert (tmp_path / "uncached.csv").read_bytes() == (tmp_path / "cached.csv").read_bytes()

@@ -1,0 +1,42 @@
+"""Run the `footfall` command as users do."""
+
+import csv
+import json
+import subprocess
+import sys
+import time
+
+COMMAND = [sys.executable, "-m", "footfall"]
+DEADLINE = 400  # seconds; the first run also compiles
+
+
+def footfall(*arguments, status=0, **options):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=DEADLINE, **options
+    )
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def start(*arguments, **options):
+    return subprocess.Popen([*COMMAND, *map(str, arguments)], stderr=subprocess.PIPE, text=True, **options)
+
+
+def wait_until(condition, seconds=DEADLINE):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.01)
+
+
+def read_rows(path):
+    with path.open(newline="") as file:
+        return [{key: float(value) for key, value in row.items() if value} for row in csv.DictReader(file)]
+
+
+def score(shared, folder, result):
+    done = subprocess.run(
+        [sys.executable, shared / "tools/score.py", folder, result], capture_output=True, check=True
+    )
+    return json.loads(done.stdout)
