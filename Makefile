@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test lint
+.PHONY: demo test lint
+
+demo: .venv/installed
+	$(BIN)/footfall sim
 
 test: .venv/installed
 	$(BIN)/pytest -n 2

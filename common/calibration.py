@@ -141,3 +141,34 @@ def _stored_value(node: cv2.FileNode) -> np.ndarray | str:
         node = node.getNode("data")
     items = [node.at(index) for index in range(node.size())] if node.isSeq() else [node]
     return np.array([item.real() if item.isReal() or item.isInt() else np.nan for item in items])
+
+
+def calibration_text(camera: Camera) -> str:
+    """Return an XML file, in metres, that `read_calibration` turns back into this camera."""
+    assert camera.size is not None
+    translation = -camera.rotation @ camera.position
+    if isinstance(camera.lens, TsaiLens):
+        turn, (width, height) = camera.rotation, camera.size
+        (fx, _, cx), (_, fy, cy), _ = camera.matrix
+        angles = np.arctan2(
+            turn[[2, 2, 1], [1, 0, 0]] * [1, -1, 1], [turn[2, 2], np.hypot(*turn[:2, 0]), turn[0, 0]]
+        )
+        root = ElementTree.Element("Camera")
+        for tag, keys, values in [
+            ("Geometry", "width height dpx dpy", (width, height, 1 / fx, 1 / fy)),
+            ("Intrinsic", "focal kappa1 cx cy sx", (1, *camera.lens.coefficients, cx, cy, 1)),
+            ("Extrinsic", "tx ty tz rx ry rz", (*translation, *angles)),
+        ]:
+            ElementTree.SubElement(root, tag, dict(zip(keys.split(), map(str, values), strict=True)))
+        ElementTree.indent(root)
+        return ElementTree.tostring(root, encoding="unicode") + "\n"
+    storage = cv2.FileStorage(".xml", cv2.FILE_STORAGE_WRITE | cv2.FILE_STORAGE_MEMORY)
+    storage.write("image_width", camera.size[0])
+    storage.write("image_height", camera.size[1])
+    storage.write("camera_matrix", camera.matrix)
+    if isinstance(camera.lens, FisheyeLens):
+        storage.write("distortion_model", "fisheye")
+    storage.write("distortion_coefficients", np.array([camera.lens.coefficients]))
+    storage.write("rotation_matrix", camera.rotation)
+    storage.write("tvec", translation[:, None])
+    return storage.releaseAndGetString()

@@ -1,6 +1,7 @@
 """The site file: the floor area, the cameras and any changed settings."""
 
 import hashlib
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -18,7 +19,8 @@ MAX_AREA_SIDE = 500.0
 
 
 def _beside_file(path: Path, info: ValidationInfo) -> Path:
-    return Path(info.context or "").parent / path.expanduser()
+    # Path.expanduser raises on a file whose name only begins with a tilde.
+    return Path(info.context or "").parent / os.path.expanduser(path)  # noqa: PTH111
 
 
 def _plain_name(name: str) -> str:
@@ -56,8 +58,10 @@ class Area(Table):
 class CameraEntry(Table):
     name: CameraName
     source: FilePath = Field(description="A video file or an image folder.")
-    fps: float | None = Field(None, gt=0, description="Divides the number in an image's name into seconds.")
-    masks: bool = Field(False, description="The source holds foreground masks, not pictures.")
+    fps: float | None = Field(
+        default=None, gt=0, description="Divides the number in an image's name into seconds."
+    )
+    masks: bool = Field(default=False, description="The source holds foreground masks, not pictures.")
     calibration: FilePath
     calibration_unit: Annotated[Literal["m", "cm", "mm"], BeforeValidator(lambda unit: str(unit).lower())]
 
@@ -82,6 +86,9 @@ class Site(Table):
     def _names_differ(self) -> Self:
         require_unique([entry.name for entry in self.cameras])
         return self
+
+    def files(self) -> list[Path]:
+        return [file for entry in self.cameras for file in (entry.source, entry.calibration)]
 
     def settings(self, model: ModelName) -> DefaultSettings | PaperSettings:
         return self.paper if model == "paper" else self.default

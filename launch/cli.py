@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -60,6 +61,39 @@ def replay(
     replay(site, RunOptions(out, stats, video, model, seed, cameras), frames)
 
 
+@app.command()
+def sim(
+    scenario: Annotated[
+        str, typer.Argument(help="plaza, room15, crowd, shop, hall, a scenario file or a site file.")
+    ] = "plaza",
+    seconds: Annotated[float | None, typer.Option(metavar="S", help="Simulate this long.")] = None,
+    export: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Only write it as a footage set.")
+    ] = None,
+    show: Annotated[
+        bool, typer.Option("--show", help="Only print the scenario's file, to copy and edit.")
+    ] = False,
+    out: Out = None,
+    stats: StatsFile = None,
+    video: Video = None,
+    cameras: Cameras = None,
+    model: Model = "default",
+    seed: Seed = 0,
+    no_serve: Annotated[
+        bool, typer.Option("--no-serve", help="Serve no web page; none is served today.")
+    ] = False,
+) -> None:
+    """Find the people in a simulated site, and print the accuracy against its truth."""
+    from footfall.launch.options import RunOptions
+    from footfall.launch.simulator.command import simulate
+    from footfall.launch.simulator.loading import find_scenario
+
+    if show:
+        sys.stdout.buffer.write(find_scenario(scenario).read_bytes())
+    else:
+        simulate(scenario, RunOptions(out, stats, video, model, seed, cameras), seconds, export)
+
+
 class _Messages(logging.Handler):
     """Prints to whatever standard error is now, so that lines appear above the live view."""
 
@@ -82,6 +116,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     logging.basicConfig(handlers=[_Messages()], level=logging.INFO)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that outputs are closed
     try:
         app(prog_name="footfall")
     except (UserError, RunError, OSError) as error:

@@ -45,7 +45,8 @@ def draw_floor(
     size: Size, area: Area, cameras: Mapping[str, Camera], time: float, people: Sequence[Person]
 ) -> np.ndarray:
     """Return a map, x to the right and y up, with a rule each metre and the cameras at or near its edge."""
-    picture = np.full((size[1], size[0], 3), _PAPER, np.uint8)
+    picture = np.empty((size[1], size[0], 3), np.uint8)
+    cv2.rectangle(picture, (0, 0), size, _PAPER, cv2.FILLED)
     low, high = area.corners()
     scale = ((np.array(size) - 80) / (high - low)).min()
 

@@ -7,8 +7,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import cv2
+import numpy as np
 
-from footfall.common.errors import RunError
+from footfall.common.errors import RunError, UserError
+from footfall.common.settings import ModelSettings, PaperSettings
+from footfall.common.site import Area
 from footfall.common.transport import FusionLink, NodeLink
 from footfall.fusion import locator
 from footfall.fusion.loop import Fusion, FusionJob, Report, Stats
@@ -20,7 +23,22 @@ from footfall.launch.progress import Progress
 from footfall.nodes import observer
 from footfall.nodes.loop import NodeJob, run_node
 
+MAX_PAPER_POSITIONS = 30_000_000
+
 log = logging.getLogger(__name__)
+
+
+def fusion_job(
+    area: Area, nodes: Sequence[NodeJob], settings: ModelSettings, seed: int, instants: int | None
+) -> FusionJob:
+    if isinstance(settings, PaperSettings):
+        positions = np.ptp(area.corners(settings.margin), axis=0).prod() / settings.grid**2
+        if positions > MAX_PAPER_POSITIONS:
+            raise UserError(
+                f"--model paper would try {positions:,.0f} floor positions, over the limit of "
+                f"{MAX_PAPER_POSITIONS:,}. Shrink the area, or raise paper.grid."
+            )
+    return FusionJob(area, {node.name: node.camera for node in nodes}, settings, seed, instants)
 
 
 def run_locally(
@@ -46,10 +64,10 @@ def run_locally(
 
         lengths = [length for length in (node.source.length for node in nodes) if length]
         total = min(filter(None, [max(lengths, default=None), fusion.instants]), default=None)
-        progress = stack.enter_context(Progress(title, [node.name for node in nodes], total))
+        progress = stack.enter_context(Progress(title, fusion.area, [node.name for node in nodes], total))
         video = options.video and stack.enter_context(OverlayVideo(options.video, fusion.area, nodes))
         stats = Stats()
-        stack.callback(lambda: _write_stats(options.stats, stats))
+        stack.callback(lambda: _write_stats(options.stats, stats, children.stop()))
         for report in events:
             stats = report.stats
             progress.update(report)
@@ -79,8 +97,12 @@ def _node_process(_: Tell, job: NodeJob, port: int) -> None:
         run_node(link, job)
 
 
-def _write_stats(path: Path | None, stats: Stats) -> None:
+def _write_stats(path: Path | None, stats: Stats, unread: list[object]) -> None:
+    """After an interruption, the newest figures are among the reports that were not read."""
+    stats = max([stats, *(report.stats for report in unread if isinstance(report, Report))])
     if path and stats.instants:
-        path.write_text(
-            json.dumps({key: round(value, 3) for key, value in stats._asdict().items()}, indent=2) + "\n"
-        )
+        figures = {key: round(value, 3) for key, value in stats._asdict().items()}
+        try:
+            path.write_text(json.dumps(figures, indent=2) + "\n")
+        except OSError as error:
+            raise RunError(f"cannot write {path}: {error.strerror}.") from None

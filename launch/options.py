@@ -24,16 +24,16 @@ class RunOptions:
         """Refuse an output that cannot be written, or that would destroy an input or another output."""
         if self.video and self.video.suffix.lower() not in VIDEO_SUFFIXES:
             raise UserError(f"--video: {self.video} must end in one of {', '.join(VIDEO_SUFFIXES)}.")
-        taken = {path.resolve(): "an input of this run" for path in inputs}
+        taken = {Path(os.path.realpath(path)): "an input of this run" for path in inputs}
         for option, path in {"--out": self.out, "--stats": self.stats, "--video": self.video}.items():
             if path is None:
                 continue
-            whole = path.resolve()
+            whole = Path(os.path.realpath(path))
             if path.is_dir():
                 raise UserError(f"{option}: {path} is a folder. Name a file.")
-            if not path.parent.is_dir():
-                raise UserError(f"{option}: the folder {path.parent} does not exist. Create it first.")
-            if not os.access(path if path.exists() else path.parent, os.W_OK):
+            if not (path.exists() or whole.parent.is_dir()):
+                raise UserError(f"{option}: the folder {whole.parent} does not exist. Create it first.")
+            if whole.is_symlink() or not os.access(path if path.exists() else whole.parent, os.W_OK):
                 raise UserError(f"{option}: {path} cannot be written. Choose another place.")
             if path.exists() and not path.is_file():  # A device or a pipe has nothing to lose.
                 continue

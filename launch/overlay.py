@@ -5,11 +5,9 @@ No pixels cross the wire, so this plays the sources again for itself.
 
 import math
 from collections.abc import Sequence
-from fractions import Fraction
 from pathlib import Path
 from typing import Self
 
-import av
 import cv2
 import numpy as np
 
@@ -18,10 +16,10 @@ from footfall.common.site import Area
 from footfall.fusion.alignment import TOLERANCE
 from footfall.fusion.results import Result
 from footfall.launch.drawing import draw_floor, draw_view
+from footfall.launch.video import VideoWriter
 from footfall.nodes.loop import NodeJob
 
 _VIEWS_WIDTH, _WIDEST_TILE = 1280, 640
-_TICK = Fraction(1, 1000)
 
 
 class _Tile:
@@ -56,20 +54,13 @@ class OverlayVideo:
         height = max(math.ceil(len(nodes) / self._across) * self._room[1], 360)
         self._map_size = (min(height, 640), height)
         self._canvas = np.zeros((height, self._across * width + self._map_size[0], 3), np.uint8)
-        self._container = av.open(path.resolve(), "w")
-        self._stream = self._container.add_stream("libx264", options={"preset": "veryfast", "crf": "22"})
-        self._stream.height, self._stream.width = self._canvas.shape[:2]
-        self._stream.time_base = self._stream.codec_context.time_base = _TICK
-        self._start: float | None = None
-        self._tick = -1
+        self._video = VideoWriter(path, (self._canvas.shape[1], height), quality=24)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._start is not None:
-            self._container.mux(self._stream.encode())
-        self._container.close()
+        self._video.__exit__()
 
     def add(self, result: Result) -> None:
         for index, tile in enumerate(self._tiles):
@@ -77,8 +68,4 @@ class OverlayVideo:
             top, left = index // self._across * self._room[1], index % self._across * self._room[0]
             self._canvas[top : top + picture.shape[0], left : left + picture.shape[1]] = picture
         self._canvas[:, -self._map_size[0] :] = draw_floor(self._map_size, self._area, self._cameras, *result)
-        self._start = result.time if self._start is None else self._start
-        self._tick = max(round((result.time - self._start) / _TICK), self._tick + 1)
-        frame = av.VideoFrame.from_ndarray(self._canvas, format="bgr24")
-        frame.pts, frame.time_base = self._tick, _TICK
-        self._container.mux(self._stream.encode(frame))
+        self._video.write(result.time, self._canvas)

@@ -8,6 +8,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, NamedTuple, Self
@@ -42,19 +43,29 @@ class Children:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for process in self._running.values():
-            process.kill()
-        for pipe, process in self._running.items():
-            process.join()
-            pipe.close()
+        self.stop()
+
+    def stop(self) -> list[Any]:
+        """End every child, and return what they had told that was not yet read."""
+        unread = []
+        with _signals_deferred():
+            for process in self._running.values():
+                process.kill()
+            for pipe, process in self._running.items():
+                process.join()
+                with pipe, suppress(Exception):  # The pipe ends, perhaps in the middle of a message.
+                    while pipe.poll():
+                        unread.append(pipe.recv())
+            self._running.clear()
+        return unread
 
     def start(self, name: str, target: Callable[..., None], *arguments: Any) -> None:
         """Run `target(tell, *arguments)`. Whatever it passes to `tell` comes out of `events`."""
         ours, theirs = _CONTEXT.Pipe(duplex=False)
         process = _CONTEXT.Process(name=name, target=_child, args=(theirs, target, arguments), daemon=True)
-        process.start()
-        self._running[ours] = process
-        theirs.close()
+        with _signals_deferred(), theirs:
+            process.start()
+            self._running[ours] = process
 
     def events(self) -> Iterator[Any]:
         """Yield what the children tell, until all have finished. Raise `RunError` if one fails."""
@@ -84,6 +95,23 @@ class Children:
             raise RunError(f"{process.name} {how}.")
 
 
+@contextmanager
+def _signals_deferred() -> Iterator[None]:
+    """Hold back Ctrl-C and kill. Raised inside a fork's own handlers, their exceptions would be lost."""
+    caught: list[int] = []
+    handlers = {
+        number: signal.signal(number, lambda got, _: caught.append(got))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if caught:
+            signal.raise_signal(caught[0])
+
+
 class _Forwarder(logging.Handler):
     def __init__(self, pipe: Connection) -> None:
         super().__init__()
@@ -95,6 +123,7 @@ class _Forwarder(logging.Handler):
 
 def _child(pipe: Connection, target: Callable[..., None], arguments: tuple[Any, ...]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     logging.basicConfig(handlers=[_Forwarder(pipe)], level=logging.INFO, force=True)
     try:

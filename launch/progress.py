@@ -5,12 +5,15 @@ import time
 from collections.abc import Sequence
 from typing import Self
 
+import numpy as np
 from rich.columns import Columns
 from rich.console import Console, Group
 from rich.live import Live
+from rich.panel import Panel
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
+from footfall.common.site import Area
 from footfall.fusion.loop import Report
 
 _REDRAW_SECONDS, _LINE_SECONDS = 0.2, 2.0
@@ -20,11 +23,12 @@ log = logging.getLogger(__name__)
 
 
 class Progress:
-    def __init__(self, title: str, cameras: Sequence[str], total: int | None) -> None:
+    def __init__(self, title: str, area: Area, cameras: Sequence[str], total: int | None) -> None:
         self._title, self._cameras, self._total = title, cameras, total
+        self._area = area
         self._report: Report | None = None
         self._started = self._shown = time.monotonic()
-        console = Console(stderr=True)
+        self._console = console = Console(stderr=True)
         self._live = Live(self._view(), console=console, auto_refresh=False) if console.is_terminal else None
 
     def __enter__(self) -> Self:
@@ -76,6 +80,26 @@ class Progress:
         nodes = [
             Text.assemble(f"{name} ", (state, _COLOURS[state])) for name, state in self._states().items()
         ]
-        return Group(
-            Text(self._summary()), ProgressBar(self._total, done), Text(), Columns(nodes, padding=(0, 3))
+        parts = (
+            Text(self._summary()),
+            ProgressBar(self._total, done, width=60),
+            Text(),
+            Columns(nodes, padding=(0, 3)),
         )
+        spare_rows = self._console.height - 7 - len(self._console.render_lines(parts[-1]))
+        return Group(*parts, *([self._map(min(spare_rows, 22))] if spare_rows >= 5 else []))
+
+    def _map(self, most_rows: int) -> Panel:
+        """Draw each person as their number, x to the right and y up. A character is twice as tall as wide."""
+        low, high = self._area.corners()
+        scale = min(most_rows / (high[1] - low[1]), (self._console.width - 6) / 2 / (high[0] - low[0]))
+        columns, rows = np.maximum((high - low) * scale * [2, 1], 1).astype(int)
+        cells = [[" "] * (columns + 2) for _ in range(rows)]
+        people = self._report.result.people if self._report else []
+        for person in people:
+            across, up = (np.array([person.x, person.y]) - low) / (high - low) * [columns, rows] * 0.999
+            for offset, character in enumerate(str(person.id % 1000) if len(people) <= 50 else "o"):
+                cells[rows - 1 - int(up)][int(across) + offset] = (
+                    f"[bold color({9 + person.id % 6})]{character}[/]"
+                )
+        return Panel("\n".join(map("".join, cells)), expand=False, padding=0)

@@ -41,6 +41,8 @@ def open_source(entry: CameraEntry) -> Source:
     source: Source
     if not entry.source.is_dir():
         source = VideoFile(entry.source)
+        if entry.fps is not None:
+            log.warning("%s is a video, so its own times are used and fps is not.", entry.source)
     elif entry.fps is None:
         raise UserError(f"{entry.source} is an image folder. Add fps, to turn its numbers into times.")
     else:
@@ -80,8 +82,14 @@ def _numbered_images(folder: Path) -> dict[int, Path]:
         if not path.name.startswith(".") and re.search(r"\d", path.stem)
     }
     # In a name such as view-f160-c0 the frame's number is the one that changes.
-    places = range(-1, -1 - min(map(len, numbers.values()), default=1), -1)
-    place = max(places, key=lambda place: len({found[place] for found in numbers.values()}))
+    places = range(-min(map(len, numbers.values()), default=1), 0)
+    changing = [place for place in places if len({found[place] for found in numbers.values()}) > 1]
+    if len(changing) > 1:
+        raise UserError(
+            f"more than one number changes in the names in {folder}, such as {next(iter(numbers)).name}. "
+            "Keep one camera's frames there, named by one whole number: a count, or a time in milliseconds."
+        )
+    place = changing[0] if changing else -1
     paths: dict[int, Path] = {}
     for path, found in numbers.items():
         if (other := paths.setdefault(found[place], path)) != path:
@@ -95,9 +103,13 @@ def _numbered_images(folder: Path) -> dict[int, Path]:
 def _read(path: Path) -> np.ndarray | None:
     # Decoding from memory refuses a cut-off JPEG, which imread would fill with grey.
     try:
-        return cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
+        pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
     except (OSError, cv2.error):
         return None
+    if pixels is None or pixels.dtype == np.uint8:
+        return pixels
+    # A mask is often saved as 0 and 1, or 0 and 255, in 16 bits.
+    return cv2.convertScaleAbs(pixels, alpha=1 if pixels.max() <= 255 else 1 / 257)
 
 
 def _fit(pixels: np.ndarray, size: Size) -> np.ndarray:
@@ -108,34 +120,38 @@ class VideoFile:
     def __init__(self, path: Path) -> None:
         self._path = path
         try:
-            with av.open(path.resolve()) as container:
-                self.length = container.streams.video[0].frames or None
+            with self._open() as container:
+                stream = container.streams.video[0]
+                if stream.codec_context is None:
+                    raise UserError(f"{path} has a codec that FFmpeg cannot decode. Convert it to H.264.")
+                self.length = stream.frames or None
                 first = next(self._decode(container))
         except (av.FFmpegError, IndexError, StopIteration):
             raise UserError(
                 f"{path} is not a readable video. Give a video file or an image folder."
             ) from None
-        self.size = (first.width, first.height)
+        self._coded_size = (first.width, first.height)
+        self._quarter_turns = round(first.rotation / 90) % 4  # as phones flag it
+        self.size = (first.height, first.width) if self._quarter_turns % 2 else self._coded_size
 
     def frames(self) -> Iterator[Frame]:
-        with av.open(self._path.resolve()) as container:
-            stream = container.streams.video[0]
-            period = 1 / float(stream.guessed_rate or 25)
-            start = (
-                float(stream.start_time * stream.time_base) if stream.start_time and stream.time_base else 0.0
-            )
+        with self._open() as container:
+            clock = _VideoClock(container)
             # One converter serves every frame; a frame's own would be set up afresh each time.
             converter = av.video.reformatter.VideoReformatter()
-            previous = -period
             for frame in self._decode(container):
-                time = previous + period if frame.pts is None else frame.time - start
-                if frame.is_corrupt or time <= previous:
-                    log.warning(
-                        "%s: the frame at %.3f s is corrupt or out of order; skipped.", self._path, time
-                    )
+                time = clock.time_of(frame)
+                if frame.is_corrupt:
+                    log.warning("%s: the frame at %.3f s is corrupt; skipped.", self._path, time)
                     continue
-                previous = time
-                yield Frame(time, converter.reformat(frame, *self.size, format="bgr24").to_ndarray())
+                pixels = converter.reformat(frame, *self._coded_size, format="bgr24").to_ndarray()
+                yield Frame(time, np.ascontiguousarray(np.rot90(pixels, self._quarter_turns)))
+            if shortfall := clock.shortfall():
+                log.warning("%s is damaged or cut off: %s.", self._path, shortfall)
+
+    def _open(self) -> av.container.InputContainer:
+        # An absolute path is never mistaken for a URL.
+        return av.open(self._path.absolute(), "r")
 
     def _decode(self, container: av.container.InputContainer) -> Iterator[av.VideoFrame]:
         stream = container.streams.video[0]
@@ -148,3 +164,38 @@ class VideoFile:
                     log.warning("%s: a frame near byte %s is corrupt; skipped.", self._path, packet.pos)
         except av.FFmpegError as error:
             log.warning("%s: the rest cannot be read (%s).", self._path, error.strerror)
+
+
+class _VideoClock:
+    """Rising times from 0 for a video's frames, which the decoder always gives in the right order."""
+
+    _LEAST_STEP = 0.002  # seconds; results are written in milliseconds
+    _RESTART = 0.5  # A clock that goes back by more than this has been reset, as in joined files.
+
+    def __init__(self, container: av.container.InputContainer) -> None:
+        stream = container.streams.video[0]
+        self._tick = float(stream.time_base or 1)
+        self._period = 1 / float(stream.guessed_rate or 25)
+        self._by_decoding_time = container.format.name == "avi"  # AVI stores no presentation times.
+        known = stream.start_time is not None and not self._by_decoding_time
+        self._start = (stream.start_time or 0) * self._tick if known else None
+        self._duration = (stream.frames if self._by_decoding_time else stream.duration or 0) * self._tick
+        if not self._duration and len(container.streams) == 1:
+            self._duration = (container.duration or 0) / av.time_base - (self._start or 0)
+        self._previous = -self._period
+
+    def time_of(self, frame: av.VideoFrame) -> float:
+        ticks = frame.dts if self._by_decoding_time else frame.pts
+        time = self._previous + self._period
+        if ticks is not None:
+            if self._start is None or ticks * self._tick - self._start < self._previous - self._RESTART:
+                self._start = ticks * self._tick - time
+            time = max(ticks * self._tick - self._start, self._previous + self._LEAST_STEP)
+        self._previous = time
+        return time
+
+    def shortfall(self) -> str | None:
+        # Times say more than counts: a file can count frames that it drops or hides on purpose.
+        if self._previous + self._period + self._RESTART < self._duration:
+            return f"it ends at {self._previous:.1f} s of {self._duration:.1f} s"
+        return None

@@ -46,7 +46,7 @@ def long_run(own_site, tmp_path):
     ("blow", "status", "message"),
     [
         (lambda run, children: os.killpg(run.pid, signal.SIGINT), 130, ""),
-        (lambda run, children: run.terminate(), -signal.SIGTERM, ""),
+        (lambda run, children: run.terminate(), 143, ""),
         (lambda run, children: run.kill(), -signal.SIGKILL, ""),
         (lambda run, children: children[0].kill(), 1, "fusion was killed by signal 9"),
         (lambda run, children: children[2].kill(), 1, "the node of camera b was killed by signal 9"),
@@ -62,6 +62,7 @@ def test_no_process_is_left_and_the_rows_are_kept(long_run, blow, status, messag
     wait_until(lambda: not any(map(running, children)), 30)
     assert (run.returncode, message in errors, "Traceback" in errors) == (status, True, False)
     assert out.read_text().startswith(before)
+    assert (out.parent / "s.json").exists() == (status > 0)
     assert len({len(row) for row in read_rows(out)}) == 1
 
 
@@ -92,7 +93,8 @@ for settings in DEFAULT, PAPER:
         run.locate(time / 5, {camera: models.Maps(*map(sent, maps)) for camera, maps in evidence.items()})
     seen = observer.Observer(footage.CAMERAS["a"], footage.AREA, settings)
     for time in range(3):
-        seen.observe(footage.mask_frame(footage.CAMERAS["a"], [(2, time, 1.8)])._replace(time=time / 5), [(2, 2, 1.8)])
+        frame = footage.mask_frame(footage.CAMERAS["a"], [(2, time, 1.8)])
+        seen.observe(frame._replace(time=time / 5), [(2, 2, 1.8)])
 print(compiled() - before)
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[1], capture_output=True)

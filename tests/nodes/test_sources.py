@@ -74,3 +74,57 @@ def test_a_corrupt_video_frame_is_skipped_with_a_warning(tmp_path, caplog):
     (tmp_path / "v.mov").write_bytes(data)
     assert times(VideoFile(tmp_path / "v.mov")) == [0, 0.2]
     assert "corrupt" in caplog.text
+
+
+def test_names_in_which_two_numbers_change_are_refused(tmp_path):
+    write_images(tmp_path, ["12-00-50.jpg", "12-00-55.jpg", "12-01-00.jpg"])
+    with pytest.raises(UserError, match="more than one number changes"):
+        ImageFolder(tmp_path, 1)
+
+
+@pytest.mark.parametrize(("stored", "read"), [(1, 1), (255, 255), (65535, 255)])
+def test_a_16_bit_mask_keeps_its_foreground(tmp_path, stored, read):
+    cv2.imwrite(str(tmp_path / "0.png"), np.eye(4, dtype=np.uint16) * stored)
+    assert next(ImageFolder(tmp_path, 1).frames()).pixels[0, :2, 0].tolist() == [read, 0]
+
+
+def test_an_avi_with_reordered_frames_keeps_them_all(tmp_path, caplog):
+    write_video(tmp_path / "v.avi", range(20))
+    assert times(VideoFile(tmp_path / "v.avi")) == [tick / 100 for tick in range(20)]
+    assert not caplog.text
+
+
+def test_joined_files_play_on_through_the_clocks_reset(tmp_path):
+    write_video(tmp_path / "v.ts", range(0, 200, 10))
+    (tmp_path / "v.ts").write_bytes((tmp_path / "v.ts").read_bytes() * 2)
+    found = times(VideoFile(tmp_path / "v.ts"))
+    assert len(found) == 40
+    assert 0 < np.diff(found).min() <= np.diff(found).max() < 0.11
+
+
+@pytest.mark.parametrize("name", ["v.mkv", "v.avi"])
+def test_a_cut_off_video_says_so(tmp_path, caplog, name):
+    write_video(tmp_path / name, range(300), "mjpeg", "yuvj420p")
+    assert (len(times(VideoFile(tmp_path / name))), caplog.text) == (300, "")
+    (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:60_000])
+    assert 0 < len(times(VideoFile(tmp_path / name))) < 300
+    assert "cut off" in caplog.text
+
+
+def test_a_phones_rotation_is_applied_as_opencv_does(tmp_path):
+    write_video(tmp_path / "v.mp4", [0, 10])
+    data = bytearray((tmp_path / "v.mp4").read_bytes())
+    matrix = data.index(b"tkhd") + 44
+    data[matrix : matrix + 20] = np.array([0, 1 << 16, 0, -1 << 16, 0], ">i4").tobytes()
+    (tmp_path / "v.mp4").write_bytes(data)
+    source, expected = VideoFile(tmp_path / "v.mp4"), cv2.VideoCapture(str(tmp_path / "v.mp4")).read()[1]
+    assert source.size == (48, 64)
+    assert cv2.absdiff(next(source.frames()).pixels, expected).mean() < 10
+
+
+def test_a_title_that_is_not_utf8_does_not_stop_a_video(tmp_path):
+    write_video(tmp_path / "v.avi", range(3), "mjpeg", "yuvj420p")
+    data = (tmp_path / "v.avi").read_bytes()
+    assert b"Lavf" in data
+    (tmp_path / "v.avi").write_bytes(data.replace(b"Lavf", "café".encode("latin-1")))
+    assert len(times(VideoFile(tmp_path / "v.avi"))) == 3

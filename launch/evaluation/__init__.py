@@ -1,0 +1,1 @@
+"""Compare results with labels."""

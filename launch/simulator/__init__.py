@@ -1,0 +1,1 @@
+"""Simulated sites: walkers, pictures and faults. Nothing here is shared with the detector."""

@@ -1,0 +1,73 @@
+"""Write a simulation as a footage set: videos, calibrations, a site file, the truth and scoring rules."""
+
+import json
+import logging
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from footfall.common.calibration import calibration_text
+from footfall.common.errors import UserError
+from footfall.launch.processes import Children, Tell
+from footfall.launch.simulator.loading import Simulation
+from footfall.launch.video import VideoWriter
+from footfall.nodes.loop import NodeJob
+
+MATCH_RADIUS = 0.5
+
+log = logging.getLogger(__name__)
+
+
+def check_folder(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"--export: {folder} already holds something. Name a new or empty folder.")
+
+
+def export(simulation: Simulation, folder: Path) -> None:
+    world, nodes, _ = simulation
+    try:
+        (folder / "calibration").mkdir(parents=True)
+    except OSError as error:
+        raise UserError(f"--export: cannot create {folder}: {error.strerror}.") from None
+    # A camera's name is the user's text, so it only lends its plain characters to a file's name.
+    stems = [f"{index + 1:02}_{re.sub(r'[^A-Za-z0-9]+', '_', node.name)}" for index, node in enumerate(nodes)]
+    videos = [(node, folder / f"{stem}.mp4") for node, stem in zip(nodes, stems, strict=True)]
+    with Children() as children:
+        workers = min(os.cpu_count() or 1, len(nodes))
+        for worker in range(workers):
+            children.start("export", _write_videos, videos[worker::workers], world.setting.pictures.fps)
+        for done, path in enumerate(children.events(), 1):
+            log.info("Wrote %s (%d of %d).", path, done, len(nodes))
+
+    with (folder / "truth.csv").open("w", encoding="utf-8", newline="") as file:
+        file.write("time,id,x,y,height\n")
+        for time, people in world.truth().items():
+            rows = [
+                f"{time:.3f},{person:.0f},{x:.3f},{y:.3f},{height:.3f}\n" for person, x, y, height in people
+            ]
+            file.writelines(rows or [f"{time:.3f},,,,\n"])
+    (left, right), (near, far) = world.setting.area.x, world.setting.area.y
+    corners = [[left, near], [right, near], [right, far], [left, far]]
+    (folder / "scoring.toml").write_text(f"radius = {MATCH_RADIUS}\n\n[areas]\nall = {corners}\n")
+
+    site = f"name = {_quoted(world.setting.name)}\n\n[area]\nx = {[left, right]}\ny = {[near, far]}\n"
+    for node, stem in zip(nodes, stems, strict=True):
+        calibration = f"calibration/{stem}.xml"
+        (folder / calibration).write_text(calibration_text(node.framed_camera))
+        site += f'\n[[cameras]]\nname = {_quoted(node.name)}\nsource = "{stem}.mp4"\n'
+        site += f'calibration = "{calibration}"\ncalibration_unit = "m"\n'
+    (folder / "site.toml").write_text(site, encoding="utf-8")  # Last, so that a cut-off export cannot be run.
+    log.info("Run it with: footfall replay %s --out people.csv", folder / "site.toml")
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _write_videos(tell: Tell, videos: Sequence[tuple[NodeJob, Path]], fps: float) -> None:
+    for node, path in videos:
+        with VideoWriter(path, node.source.size, quality=16, fps=fps) as video:
+            for frame in node.source.frames():
+                video.write(frame.time, frame.pixels)
+        tell(path)
