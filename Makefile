@@ -1,13 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-long lint check-wheel
 
 demo: .venv/installed
 	$(BIN)/footfall sim
 
 test: .venv/installed
 	$(BIN)/pytest -n 2
+
+test-long: .venv/installed
+	$(BIN)/pytest -n 2 -m long
+
+# Install as users do, away from the checkout, and run.
+check-wheel:
+	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch" build' EXIT; \
+	$(PYTHON) -m venv "$$scratch"; \
+	"$$scratch/bin/pip" wheel --quiet --no-deps --wheel-dir "$$scratch" .; \
+	"$$scratch/bin/pip" install --quiet "$$scratch"/footfall-*.whl; \
+	(cd "$$scratch" && bin/footfall sim --seconds 3 --out people.csv && test $$(wc -l < people.csv) -gt 100)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -1,10 +1,10 @@
-"""The parameters of the models, as the site file's [default] and [paper] tables set them."""
+"""The parameters of the models, as the site file's [default], [paper] and [pom] tables set them."""
 
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-ModelName = Literal["default", "paper"]
+ModelName = Literal["default", "paper", "pom"]
 
 
 class Table(BaseModel):
@@ -38,9 +38,15 @@ class FeatureSettings(Table):
 
 
 class ModelSettings(FeatureSettings):
-    """What the two models share: the features, the cylinders and the annealing schedule."""
+    quorum: int = Field(ge=1, description="Cameras that must see a place for it to count.")
 
-    quorum: int = Field(ge=1, description="Cameras that must see a place for its feature to count.")
+    def for_nodes(self) -> FeatureSettings:
+        return FeatureSettings(**self.model_dump(include=set(FeatureSettings.model_fields)))
+
+
+class AnnealingSettings(ModelSettings):
+    """What the two birth-and-death models share: the cylinders and the schedule."""
+
     threshold: float = Field(gt=0, lt=1, description="d0: the least feature that attracts a person.")
     radius: float = Field(ge=0.05, le=1, description="R: the cylinders' radius.")
     overlap_weight: float = Field(ge=0, description="gamma: the weight of the cylinders' overlap.")
@@ -49,22 +55,33 @@ class ModelSettings(FeatureSettings):
     delta: float = Field(gt=0, description="The first discretization step.")
     cooling: float = Field(ge=0.5, lt=1, description="Each step multiplies delta and divides beta by this.")
 
-    def for_nodes(self) -> FeatureSettings:
-        return FeatureSettings(**self.model_dump(include=set(FeatureSettings.model_fields)))
 
-
-class PaperSettings(ModelSettings):
+class PaperSettings(AnnealingSettings):
     """The published method. docs/method.md explains the values that differ from the printed ones."""
 
     grid: float = Field(ge=0.01, le=0.5, description="Metres between the floor positions that are tried.")
     birth_rate: float = Field(gt=0, le=1, description="b0: births at each position and step, over delta.")
 
 
-class DefaultSettings(ModelSettings):
-    """Births from the features and the previous instant, judged by the silhouettes that they explain."""
+class DefaultSettings(AnnealingSettings):
+    """Births from the features and the tracks, judged by the silhouettes that they explain."""
 
-    price: float = Field(ge=0, description="What a person must explain. Higher finds fewer people.")
+    price: float = Field(gt=0, description="What a person must explain. Higher finds fewer people.")
     feature_weight: float = Field(ge=0, description="The weight of eq. 12 beside the silhouette term.")
+    track_weight: float = Field(ge=0, le=1, description="The weight of the tracker's forecast in the energy.")
+    learn_trust: bool = Field(description="Learn each camera's obstacles, clutter and offsets.")
+    height_weight: float = Field(ge=0, description="The cost of each square metre from the usual height.")
+    birth_map: bool = Field(description="Draw births where the features are. Otherwise, anywhere.")
+
+
+class PomSettings(ModelSettings):
+    """The Probabilistic Occupancy Map. It reads only the masks."""
+
+    grid: float = Field(ge=0.05, le=2, description="nu: metres between the places.")
+    threshold: float = Field(gt=0, lt=1, description="tau: the least probability of a person.")
+    prior: float = Field(ge=1e-6, le=0.5, description="The probability of a place being occupied.")
+    sigma: float = Field(ge=1e-4, description="How noisy the masks are taken to be.")
+    iterations: int = Field(ge=1, le=1000, description="The most steps towards the fixed point.")
 
 
 PAPER = PaperSettings(
@@ -101,10 +118,26 @@ DEFAULT = DefaultSettings(
     threshold=1 / 3,
     radius=0.27,
     overlap_weight=3.0,
-    iterations=8,
-    beta=15.0,
+    iterations=6,
+    beta=30.0,
     delta=1.0,
-    cooling=0.7,
-    price=0.36,
+    cooling=0.65,
+    price=0.42,
     feature_weight=0.12,
+    track_weight=1.0,
+    learn_trust=True,
+    height_weight=0.8,
+    birth_map=True,
 )
+
+POM = PomSettings(
+    **DEFAULT.for_nodes().model_dump(),
+    quorum=1,
+    grid=0.25,
+    threshold=0.5,
+    prior=0.01,
+    sigma=0.01,
+    iterations=100,
+)
+
+MODELS: dict[ModelName, ModelSettings] = {"default": DEFAULT, "paper": PAPER, "pom": POM}

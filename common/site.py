@@ -11,7 +11,18 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, fie
 from footfall.common.calibration import read_calibration
 from footfall.common.camera import Camera
 from footfall.common.errors import UserError
-from footfall.common.settings import DEFAULT, PAPER, DefaultSettings, ModelName, PaperSettings, Span, Table
+from footfall.common.settings import (
+    DEFAULT,
+    PAPER,
+    POM,
+    DefaultSettings,
+    ModelName,
+    ModelSettings,
+    PaperSettings,
+    PomSettings,
+    Span,
+    Table,
+)
 from footfall.common.tables import read_toml, validate
 
 MAX_CAMERAS = 256
@@ -24,13 +35,17 @@ def _beside_file(path: Path, info: ValidationInfo) -> Path:
 
 
 def _plain_name(name: str) -> str:
-    if not name.isprintable() or "," in name or name != name.strip():
-        raise ValueError("use a name with no comma, control character or space at either end")
+    if not name.isprintable() or "," in name or "|" in name or name != name.strip():
+        raise ValueError("use a name with no comma, bar, control character or space at either end")
     return name
 
 
 FilePath = Annotated[Path, Field(strict=False), AfterValidator(_beside_file)]
 CameraName = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_plain_name)]
+_Pixel = Annotated[float, Field(ge=-1e5, le=1e5)]
+Polygon = Annotated[
+    list[Annotated[tuple[_Pixel, _Pixel], Field(strict=False)]], Field(min_length=3, max_length=1000)
+]
 
 
 class Area(Table):
@@ -62,6 +77,8 @@ class CameraEntry(Table):
         default=None, gt=0, description="Divides the number in an image's name into seconds."
     )
     masks: bool = Field(default=False, description="The source holds foreground masks, not pictures.")
+    background: FilePath | None = Field(default=None, description="A picture or clip of the empty scene.")
+    ignore: list[Polygon] = Field(default=[], max_length=100, description="Parts of the frame, in pixels.")
     calibration: FilePath
     calibration_unit: Annotated[Literal["m", "cm", "mm"], BeforeValidator(lambda unit: str(unit).lower())]
 
@@ -75,8 +92,9 @@ class Site(Table):
     cameras: list[CameraEntry] = Field(min_length=1, max_length=MAX_CAMERAS)
     default: DefaultSettings = DEFAULT
     paper: PaperSettings = PAPER
+    pom: PomSettings = POM
 
-    @field_validator("default", "paper", mode="before")
+    @field_validator("default", "paper", "pom", mode="before")
     @classmethod
     def _over_defaults(cls, changes: Any, info: ValidationInfo) -> Any:
         defaults = cls.model_fields[str(info.field_name)].default
@@ -88,10 +106,15 @@ class Site(Table):
         return self
 
     def files(self) -> list[Path]:
-        return [file for entry in self.cameras for file in (entry.source, entry.calibration)]
+        return [
+            file
+            for entry in self.cameras
+            for file in (entry.source, entry.calibration, entry.background)
+            if file
+        ]
 
-    def settings(self, model: ModelName) -> DefaultSettings | PaperSettings:
-        return self.paper if model == "paper" else self.default
+    def settings(self, model: ModelName) -> ModelSettings:
+        return {"default": self.default, "paper": self.paper, "pom": self.pom}[model]
 
 
 def require_unique(names: list[str]) -> None:

@@ -47,7 +47,7 @@ class Report(NamedTuple):
 
 class Fusion:
     def __init__(self, link: FusionLink, job: FusionJob) -> None:
-        warm_up()
+        warm_up(job.settings)
         self._link, self._job = link, job
         self._roster = Roster(job.area, job.cameras, job.settings.for_nodes())
         self._aligner: Aligner[NodeFrame] = Aligner(len(job.cameras))
@@ -58,10 +58,10 @@ class Fusion:
             self._receive()
         job = self._job
         locator = Locator(
-            [member.view for member in members if member.view], job.area, job.settings, job.seed
+            {member.name: member.view for member in members if member.view}, job.area, job.settings, job.seed
         )
         latest: dict[int, NodeFrame] = {}
-        instants, people, started = 0, 0, time.process_time()
+        instants, people, camera_uses, started = 0, 0, 0, time.process_time()
         while not self._aligner.exhausted and instants != job.instants:
             instant = self._aligner.pop()
             if instant is None:
@@ -77,12 +77,13 @@ class Fusion:
                 )
             latest |= instant.finished
             instants, people = instants + 1, people + len(result.people)
+            camera_uses += sum(len(person.cameras) for person in result.people)
             stats = Stats(
                 instants=instants,
                 bytes_per_camera_frame=sum(frame.bytes_sent for frame in latest.values())
                 / len(members)
                 / instants,
-                cameras_per_person=locator.camera_uses / max(people, 1),
+                cameras_per_person=camera_uses / max(people, 1),
                 node_ms=1000 * sum(frame.cpu for frame in latest.values()) / instants,
                 fusion_ms=1000 * (time.process_time() - started) / instants,
             )

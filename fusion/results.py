@@ -1,5 +1,8 @@
 """What fusion finds at an instant, and the CSV file that holds it."""
 
+import csv
+import io
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -9,6 +12,10 @@ class Person(NamedTuple):
     x: float
     y: float
     height: float
+    vx: float
+    vy: float
+    confidence: float
+    cameras: tuple[str, ...]
 
 
 class Result(NamedTuple):
@@ -21,7 +28,7 @@ class CsvWriter:
 
     def __init__(self, path: Path) -> None:
         self._file = path.open("w", encoding="utf-8", newline="")
-        self._put("time,id,x,y,height\n")
+        self._put([["time", *Person._fields]])
 
     def __enter__(self) -> Self:
         return self
@@ -30,9 +37,23 @@ class CsvWriter:
         self._file.close()
 
     def write(self, result: Result) -> None:
-        rows = (f"{result.time:.3f},{p.id},{p.x:.3f},{p.y:.3f},{p.height:.3f}\n" for p in result.people)
-        self._put("".join(rows))
+        self._put(
+            [
+                f"{result.time:.3f}",
+                person.id,
+                *(f"{figure:.3f}" for figure in person[1:-1]),
+                as_text("|".join(person.cameras)),
+            ]
+            for person in result.people
+        )
 
-    def _put(self, text: str) -> None:
-        self._file.write(text)
+    def _put(self, rows: Iterable[list[object]]) -> None:
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows(rows)
+        self._file.write(text.getvalue())
         self._file.flush()
+
+
+def as_text(cell: str) -> str:
+    """Stop a spreadsheet from running a name as a formula."""
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell

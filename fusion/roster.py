@@ -12,8 +12,8 @@ from footfall.common.messages import ProtocolError, unpack_map
 from footfall.common.settings import FeatureSettings
 from footfall.common.site import Area, camera_fingerprint, fingerprint
 from footfall.common.upright import FOREGROUND
-from footfall.fusion.models import Maps
-from footfall.fusion.rig import View
+from footfall.fusion.detection.rig import View
+from footfall.fusion.detection.sightings import Maps
 
 
 class NodeFrame(NamedTuple):

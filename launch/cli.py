@@ -23,7 +23,24 @@ StatsFile = Annotated[
 Video = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Draw the people over each view, beside a map.")
 ]
-Model = Annotated[Literal["default", "paper"], typer.Option(help="paper is the published 3DMPP method.")]
+Model = Annotated[
+    Literal["default", "paper", "pom"], typer.Option(help="paper (3DMPP) and pom are baselines.")
+]
+Changes = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting of the model.")
+]
+Frames = Annotated[int | None, typer.Option(min=1, metavar="N", help="Stop after N instants.")]
+SiteFile = Annotated[Path, typer.Argument(metavar="SITE.toml", help="The site file.")]
+Truth = Annotated[
+    Path, typer.Argument(metavar="TRUTH", help="The labels: a CSV file, or a folder with truth.csv.")
+]
+Radius = Annotated[
+    float | None, typer.Option(metavar="M", help="Metres within which a result matches. Default 0.5.")
+]
+Square = Annotated[
+    float | None,
+    typer.Option(metavar="M", help="The side of a point label's square. Default twice the radius."),
+]
 Seed = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same result.")]
 Cameras = Annotated[str | None, typer.Option(metavar="A,B", help="Use only these cameras.")]
 
@@ -45,20 +62,21 @@ def footfall(
 
 @app.command()
 def replay(
-    site: Annotated[Path, typer.Argument(metavar="SITE.toml", help="The site file.")],
+    site: SiteFile,
     out: Out = None,
     stats: StatsFile = None,
     video: Video = None,
-    frames: Annotated[int | None, typer.Option(min=1, metavar="N", help="Stop after N instants.")] = None,
+    frames: Frames = None,
     cameras: Cameras = None,
     model: Model = "default",
     seed: Seed = 0,
+    changes: Changes = None,
 ) -> None:
     """Find the people in recorded footage, as fast as it goes, dropping nothing."""
     from footfall.launch.options import RunOptions
     from footfall.launch.replay import replay
 
-    replay(site, RunOptions(out, stats, video, model, seed, cameras), frames)
+    replay(site, RunOptions(out, stats, video, model, seed, cameras, changes or ()), frames)
 
 
 @app.command()
@@ -79,6 +97,7 @@ def sim(
     cameras: Cameras = None,
     model: Model = "default",
     seed: Seed = 0,
+    changes: Changes = None,
     no_serve: Annotated[
         bool, typer.Option("--no-serve", help="Serve no web page; none is served today.")
     ] = False,
@@ -91,7 +110,54 @@ def sim(
     if show:
         sys.stdout.buffer.write(find_scenario(scenario).read_bytes())
     else:
-        simulate(scenario, RunOptions(out, stats, video, model, seed, cameras), seconds, export)
+        simulate(
+            scenario, RunOptions(out, stats, video, model, seed, cameras, changes or ()), seconds, export
+        )
+
+
+@app.command()
+def evaluate(
+    truth: Truth,
+    result: Annotated[Path, typer.Argument(metavar="RESULT", help="The CSV file that a run wrote.")],
+    radius: Radius = None,
+    square: Square = None,
+    site: Annotated[
+        Path | None, typer.Option(metavar="SITE.toml", help="Its cameras give the projected errors.")
+    ] = None,
+    json: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the figures as JSON.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw where and when the errors fall.")
+    ] = None,
+) -> None:
+    """Score a result against labels."""
+    from footfall.launch.evaluation.command import evaluate
+
+    evaluate(truth, result, radius, square, site, json, plot)
+
+
+@app.command()
+def sweep(
+    site: SiteFile,
+    truth: Truth,
+    vary: Annotated[
+        list[str], typer.Option(metavar="KEY=A,B,C", help="A setting and its values. Give up to three.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the table and the plots.")],
+    radius: Radius = None,
+    square: Square = None,
+    frames: Frames = None,
+    cameras: Cameras = None,
+    model: Model = "default",
+    seed: Seed = 0,
+    changes: Changes = None,
+) -> None:
+    """Replay footage with every combination of some settings, and plot the errors."""
+    from footfall.launch.evaluation.rules import load_rules
+    from footfall.launch.evaluation.sweep import sweep
+    from footfall.launch.options import RunOptions
+
+    options = RunOptions(model=model, seed=seed, cameras=cameras, changes=changes or ())
+    sweep(site, load_rules(truth, radius, square, site), vary, out, options, frames)
 
 
 class _Messages(logging.Handler):

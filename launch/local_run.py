@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from footfall.common.errors import RunError, UserError
-from footfall.common.settings import ModelSettings, PaperSettings
+from footfall.common.settings import ModelSettings, PaperSettings, PomSettings
 from footfall.common.site import Area
 from footfall.common.transport import FusionLink, NodeLink
 from footfall.fusion import locator
@@ -24,6 +24,7 @@ from footfall.nodes import observer
 from footfall.nodes.loop import NodeJob, run_node
 
 MAX_PAPER_POSITIONS = 30_000_000
+MAX_POM_PLACES = 250_000
 
 log = logging.getLogger(__name__)
 
@@ -31,14 +32,36 @@ log = logging.getLogger(__name__)
 def fusion_job(
     area: Area, nodes: Sequence[NodeJob], settings: ModelSettings, seed: int, instants: int | None
 ) -> FusionJob:
-    if isinstance(settings, PaperSettings):
+    if isinstance(settings, PaperSettings | PomSettings):
         positions = np.ptp(area.corners(settings.margin), axis=0).prod() / settings.grid**2
-        if positions > MAX_PAPER_POSITIONS:
+        model, limit = (
+            ("pom", MAX_POM_PLACES) if isinstance(settings, PomSettings) else ("paper", MAX_PAPER_POSITIONS)
+        )
+        if positions > limit:
             raise UserError(
-                f"--model paper would try {positions:,.0f} floor positions, over the limit of "
-                f"{MAX_PAPER_POSITIONS:,}. Shrink the area, or raise paper.grid."
+                f"--model {model} would try {positions:,.0f} floor positions, over the limit of "
+                f"{limit:,}. Shrink the area, or raise {model}.grid."
             )
     return FusionJob(area, {node.name: node.camera for node in nodes}, settings, seed, instants)
+
+
+def prepare_kernels(settings: ModelSettings) -> None:
+    """Compile in this process, once for all its children."""
+    log.info("Preparing kernels. The first run compiles them, which takes up to a minute.")
+    cv2.setNumThreads(1)
+    observer.warm_up()
+    locator.warm_up(settings)
+
+
+def start_processes(
+    children: Children, fusion: FusionJob, nodes: Sequence[NodeJob], out: Path | None = None
+) -> Iterator[Report]:
+    children.start("fusion", _fusion_process, fusion, out)
+    events = children.events()
+    port = next(events)
+    for node in nodes:
+        children.start(f"the node of camera {node.name}", _node_process, node, port)
+    return events
 
 
 def run_locally(
@@ -49,18 +72,11 @@ def run_locally(
     watch: Callable[[Report], None] | None = None,
 ) -> None:
     """Play the nodes' sources to their end, passing each instant to `watch`."""
-    log.info("Preparing kernels. The first run compiles them, which takes up to a minute.")
-    cv2.setNumThreads(1)
-    observer.warm_up()
-    locator.warm_up()
+    prepare_kernels(fusion.settings)
     with ExitStack() as stack:
         # Children start before anything that has a thread or an open output, which they would inherit.
         children = stack.enter_context(Children())
-        children.start("fusion", _fusion_process, fusion, options.out)
-        events = children.events()
-        port = next(events)
-        for node in nodes:
-            children.start(f"the node of camera {node.name}", _node_process, node, port)
+        events = start_processes(children, fusion, nodes, options.out)
 
         lengths = [length for length in (node.source.length for node in nodes) if length]
         total = min(filter(None, [max(lengths, default=None), fusion.instants]), default=None)

@@ -1,12 +1,14 @@
 """The options that every run shares, and the checks on the files that it will write."""
 
 import os
-from collections.abc import Iterable
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from footfall.common.errors import UserError
-from footfall.common.settings import ModelName
+from footfall.common.settings import ModelName, ModelSettings
+from footfall.common.tables import validate
 
 VIDEO_SUFFIXES = (".mp4", ".mkv", ".mov")
 
@@ -19,24 +21,56 @@ class RunOptions:
     model: ModelName = "default"
     seed: int = 0
     cameras: str | None = None
+    changes: Sequence[str] = ()  # each is key=value
+
+    def changed(self, settings: ModelSettings) -> ModelSettings:
+        content = settings.model_dump()
+        for change in self.changes:
+            try:
+                content |= tomllib.loads(change)
+            except (tomllib.TOMLDecodeError, RecursionError):
+                raise UserError(
+                    f"{change!r:.60} is not a setting. Write key=value, such as price=0.4."
+                ) from None
+        return validate(type(settings), content, Path(f"the {self.model} model's settings"))
 
     def check_outputs(self, inputs: Iterable[Path]) -> None:
-        """Refuse an output that cannot be written, or that would destroy an input or another output."""
-        if self.video and self.video.suffix.lower() not in VIDEO_SUFFIXES:
-            raise UserError(f"--video: {self.video} must end in one of {', '.join(VIDEO_SUFFIXES)}.")
-        taken = {Path(os.path.realpath(path)): "an input of this run" for path in inputs}
-        for option, path in {"--out": self.out, "--stats": self.stats, "--video": self.video}.items():
-            if path is None:
-                continue
-            whole = Path(os.path.realpath(path))
-            if path.is_dir():
-                raise UserError(f"{option}: {path} is a folder. Name a file.")
-            if not (path.exists() or whole.parent.is_dir()):
-                raise UserError(f"{option}: the folder {whole.parent} does not exist. Create it first.")
-            if whole.is_symlink() or not os.access(path if path.exists() else whole.parent, os.W_OK):
-                raise UserError(f"{option}: {path} cannot be written. Choose another place.")
-            if path.exists() and not path.is_file():  # A device or a pipe has nothing to lose.
-                continue
-            if use := taken.get(whole) or (path.exists() and taken.get(whole.parent)):
-                raise UserError(f"{option}: {path} is {use}. Choose another name.")
-            taken[whole] = f"also given to {option}"
+        require_suffix("--video", self.video, VIDEO_SUFFIXES)
+        check_outputs({"--out": self.out, "--stats": self.stats, "--video": self.video}, inputs)
+
+
+def require_suffix(option: str, path: Path | None, suffixes: Sequence[str]) -> None:
+    if path and path.suffix.lower() not in suffixes:
+        raise UserError(f"{option}: {path} must end in one of {', '.join(suffixes)}.")
+
+
+def check_new_folder(option: str, folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"{option}: {folder} already holds something. Name a new or empty folder.")
+
+
+def make_folder(option: str, folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UserError(f"{option}: cannot create {folder}: {error.strerror}.") from None
+
+
+def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[Path]) -> None:
+    """Refuse an output that cannot be written, or that would destroy an input or another output."""
+    taken = {Path(os.path.realpath(path)): "an input of this run" for path in inputs}
+    for option, path in outputs.items():
+        if path is None:
+            continue
+        whole = Path(os.path.realpath(path))
+        if path.is_dir():
+            raise UserError(f"{option}: {path} is a folder. Name a file.")
+        if not (path.exists() or whole.parent.is_dir()):
+            raise UserError(f"{option}: the folder {whole.parent} does not exist. Create it first.")
+        if whole.is_symlink() or not os.access(path if path.exists() else whole.parent, os.W_OK):
+            raise UserError(f"{option}: {path} cannot be written. Choose another place.")
+        if path.exists() and not path.is_file():  # A device or a pipe has nothing to lose.
+            continue
+        if use := taken.get(whole) or (path.exists() and taken.get(whole.parent)):
+            raise UserError(f"{option}: {path} is {use}. Choose another name.")
+        taken[whole] = f"also given to {option}"

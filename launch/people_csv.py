@@ -8,13 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from footfall.common.errors import UserError
+from footfall.fusion.results import Result
 
 MAX_FILE_BYTES = 1_000_000_000
 _TITLE_ROWS = 20
 _SEPARATORS = ",;\t|"
-_COLUMNS = ("time", "id", "x", "y", "height")
+_OPTIONAL = ("height", "width", "depth", "angle")
+_COLUMNS = ("time", "id", "x", "y", *_OPTIONAL)
 
-# For each time, rows of id, x, y and height. An id or a height that is not given is NaN.
+# For each time, rows of id, x, y and height, and in a file's rows its rectangle's width, depth and angle.
+# What is not given is NaN.
 People = dict[float, np.ndarray]
 
 
@@ -30,6 +33,10 @@ def read_people(path: Path) -> People:
         raise UserError(f"{path}: not UTF-8 text. Save it as CSV UTF-8.") from None
     except (ValueError, csv.Error) as error:
         raise UserError(f"{path}: {error}.") from None
+
+
+def rows_of(result: Result) -> np.ndarray:
+    return np.reshape([person[:4] for person in result.people], (-1, 4))
 
 
 def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
@@ -81,9 +88,9 @@ def _parse(lines: list[str]) -> People:
                     f"line {line}: id {row['id']} appears twice at time {row['time']}. Remove one"
                 )
             seen.add((time, identity))
-        height = _number(row, "height", line) if row["height"] else math.nan
-        people.append([identity, _number(row, "x", line), _number(row, "y", line), height])
-    return {time: np.array(instants[time]).reshape(-1, 4) for time in sorted(instants)}
+        rest = [_number(row, name, line) if row[name] else math.nan for name in _OPTIONAL]
+        people.append([identity, _number(row, "x", line), _number(row, "y", line), *rest])
+    return {time: np.array(instants[time]).reshape(-1, len(_COLUMNS) - 1) for time in sorted(instants)}
 
 
 def _number(row: dict[str, str], name: str, line: int) -> float:
@@ -91,7 +98,7 @@ def _number(row: dict[str, str], name: str, line: int) -> float:
         value = float(row[name].replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         value = math.nan
-    if not math.isfinite(value):
-        unit = "seconds" if name == "time" else "metres"
+    if not abs(value) < 1e12:
+        unit = {"time": "seconds", "angle": "degrees"}.get(name, "metres")
         raise ValueError(f"line {line}: {name} is {row[name]!r:.40}. Write a plain number of {unit}")
     return value

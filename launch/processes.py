@@ -62,7 +62,7 @@ class Children:
     def start(self, name: str, target: Callable[..., None], *arguments: Any) -> None:
         """Run `target(tell, *arguments)`. Whatever it passes to `tell` comes out of `events`."""
         ours, theirs = _CONTEXT.Pipe(duplex=False)
-        process = _CONTEXT.Process(name=name, target=_child, args=(theirs, target, arguments), daemon=True)
+        process = _CONTEXT.Process(name=name, target=_child, args=(theirs, target, arguments))
         with _signals_deferred(), theirs:
             process.start()
             self._running[ours] = process

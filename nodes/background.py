@@ -3,10 +3,16 @@
 Each cell keeps a few colour modes, heaviest first. A mode's weight is the seconds for which it has been
 seen, fading slowly, so the model behaves alike at any frame rate and trusts its first frame very little.
 A difference from a mode is split into brightness and hue, each with its own variance.
+
+While the model is young, any mode may be a person who was there at the start. So a colour that is usual
+in its neighbourhood then gains weight faster than an odd one. A change over much of the view, such as the
+lights being switched, makes the model young again.
 """
 
 import math
+from collections.abc import Iterable
 
+import cv2
 import numpy as np
 
 from footfall.common.kernels import Real, inlined, kernel
@@ -19,6 +25,7 @@ MEMORY = 60.0  # seconds over which a weight fades
 ADAPTATION = 8.0  # seconds over which a settled mode follows its colour
 LONGEST_STEP = 1.0  # seconds that one frame can count for
 MATCH = 12.0  # squared standard deviations within which a colour belongs to a mode
+DOUBT = 8.0  # and past which it may yet be a person dressed like the floor
 NOISE_FLOOR = 2.0  # grey levels
 BRIGHTNESS_TOLERANCE = 0.025  # of the mode's brightness: flicker and soft shade
 HUE_TOLERANCE = 0.015
@@ -28,7 +35,19 @@ SECOND_SHARE = 0.35  # of the heaviest weight, above which another mode is backg
 SECOND_SECONDS = 3.0
 DARKEST_SHADOW = 0.6
 SHADOW_HUE = 6.0
+BLUR = 0.4  # A cell with less than this share of its neighbour's contrast is only that neighbour's blur.
+
+YOUTH = 10.0  # seconds of weight under which a mode is in doubt, until the model is twice as old
+USUAL_SPREAD = 0.1  # of the neighbourhood's brightness
+MOST_FAVOUR = 8.0  # how much faster a usual colour can gain on an odd one
+REVEALING_FAVOUR = 3.0  # above which it does so even where a person is thought to stand
+UPHEAVAL = 0.25  # the share of the view that must change, with nobody in it, to make the model young
+_YOUNG_WEIGHT = 0.3  # seconds
+_USUAL_STRIDE, _USUAL_WINDOW = 4, 9  # cells between samples, and samples across a neighbourhood
+_RELIGHT_WINDOWS, _RELIGHT_SPREAD = (24, 8, 3), 0.4  # cells, from coarse to fine; octaves
+_SEED_STEP = 0.2  # seconds that each picture of the empty scene counts for
 _GAIN_SAMPLES = 1500
+_AROUND = np.ones((3, 3), np.uint8)
 
 
 class BackgroundModel:
@@ -36,27 +55,70 @@ class BackgroundModel:
         self._visible = visible.astype(np.uint8).ravel()
         self._modes = np.zeros((MODES, 6, visible.size), np.float32)
         self._colours = np.zeros((3, visible.size), np.float32)
-        self._labels = np.zeros(visible.shape, np.uint8)
+        self._labels, self._contrasts = np.zeros((2, *visible.shape), np.uint8)
         cells = np.flatnonzero(visible)
         self._gain_cells = cells[np.linspace(0, len(cells) - 1, _GAIN_SAMPLES).astype(int)]
         self._time: float | None = None
+        self._age = 0.0
 
     def classify(self, pixels: np.ndarray, time: float, occupied: np.ndarray) -> np.ndarray:
         """Label each cell, then learn from the frame. Nothing new is learned where `occupied` is set."""
-        labels = self._labels.ravel()
+        labels, contrasts, heaviest = self._labels.ravel(), self._contrasts.ravel(), self._modes[0]
         _split_channels(pixels.ravel(), self._colours)
         if self._time is None:
-            self._modes[0, :3] = self._colours
-            self._modes[0, BRIGHTNESS_VARIANCE : HUE_VARIANCE + 1] = FIRST_VARIANCE
-            seconds = 1e-3
-        else:
-            seconds = min(time - self._time, LONGEST_STEP)
+            heaviest[:3] = self._colours
+            heaviest[BRIGHTNESS_VARIANCE : HUE_VARIANCE + 1] = FIRST_VARIANCE
+        seconds = 1e-3 if self._time is None else min(max(float(time - self._time), 1e-3), LONGEST_STEP)
         self._time = time
-        gains = _exposure_change(self._colours, self._modes[0], self._gain_cells)
+        gains = _exposure_change(self._colours, heaviest, self._gain_cells)
         _age(self._modes, gains, math.exp(-seconds / MEMORY))
-        _match_heaviest(self._colours, self._modes[0], self._visible, seconds, labels)
-        _match_others(self._colours, self._modes, occupied.ravel(), seconds, labels)
+        _match_heaviest(self._colours, heaviest, self._visible, seconds, labels, contrasts)
+        changed = _changed_share(self._colours, heaviest, self._gain_cells, labels, occupied.ravel())
+        if self._age > 1 and changed > UPHEAVAL:
+            self._relight(occupied)
+            _match_heaviest(self._colours, heaviest, self._visible, seconds, labels, contrasts)
+        youth = YOUTH if self._age < 2 * YOUTH else 0.0
+        if youth and (self._age < 1 or self._age % 1 < seconds):
+            self._usual = self._usual_colours()
+        self._age += seconds
+        _match_others(self._colours, self._modes, occupied, self._usual, youth, seconds, labels)
+        strongest, emptiest = cv2.dilate(self._contrasts, _AROUND), cv2.erode(self._labels, _AROUND)
+        _trim_blur(contrasts, strongest.ravel(), emptiest.ravel(), labels)
         return self._labels
+
+    def seed(self, pictures: Iterable[np.ndarray]) -> None:
+        """Start from pictures of the empty scene, so that whoever is in the first frame is seen."""
+        nobody = np.zeros_like(self._labels)
+        for index, pixels in enumerate(pictures):
+            self.classify(pixels, index * _SEED_STEP, nobody)
+        weights = self._modes[:, WEIGHT]
+        weights *= YOUTH / np.minimum(weights[0], YOUTH)
+        self._age, self._time = 2 * YOUTH, math.inf  # The footage has its own clock.
+
+    def _relight(self, occupied: np.ndarray) -> None:
+        """Bring the modes to the new light, even behind people, by the light round them. Doubt the rest."""
+        shape = self._labels.shape
+        octaves = np.log2((self._colours + 1) / (np.minimum(self._modes[0, :3], 255) + 1)).T.reshape(
+            *shape, 3
+        )
+        weights = clear = ((self._visible.reshape(shape) > 0) & (occupied == 0)).astype(np.float32)[..., None]
+        light = np.zeros_like(octaves)
+        for window in _RELIGHT_WINDOWS:
+            sums = cv2.GaussianBlur(np.dstack([octaves * weights, weights]), (0, 0), window)
+            estimate = sums[..., :3] / np.maximum(sums[..., 3:], 1e-9)
+            light = np.where(sums[..., 3:] > 0.003, estimate, light)
+            weights = clear / (
+                1 + (np.abs(octaves - light).max(axis=2, keepdims=True) / _RELIGHT_SPREAD) ** 4
+            )
+        self._modes[:, :3] *= np.exp2(light).reshape(-1, 3).T
+        self._modes[:, WEIGHT] *= _YOUNG_WEIGHT / np.maximum(self._modes[0, WEIGHT], _YOUNG_WEIGHT)
+        self._age = 0.0
+
+    def _usual_colours(self) -> np.ndarray:
+        picture = self._modes[0, :3].reshape(3, *self._labels.shape)[:, ::_USUAL_STRIDE, ::_USUAL_STRIDE]
+        return cv2.medianBlur(
+            np.minimum(np.moveaxis(picture, 0, 2), 255).astype(np.uint8, order="C"), _USUAL_WINDOW
+        )
 
 
 @kernel
@@ -149,7 +211,12 @@ def _learn(colours: np.ndarray, mode: np.ndarray, cell: int, change: Real, hue: 
 
 @kernel
 def _match_heaviest(
-    colours: np.ndarray, mode: np.ndarray, visible: np.ndarray, seconds: float, labels: np.ndarray
+    colours: np.ndarray,
+    mode: np.ndarray,
+    visible: np.ndarray,
+    seconds: float,
+    labels: np.ndarray,
+    contrasts: np.ndarray,
 ) -> None:
     """Label every cell against its heaviest mode, and learn where it matches. This loop has no branch."""
     step = np.float32(seconds)
@@ -158,19 +225,68 @@ def _match_heaviest(
         differs = (brightness_score + hue_score > np.float32(MATCH)) & (visible[cell] != 0)
         darker = (change < 0) & (change > np.float32(DARKEST_SHADOW - 1) * level)
         shadow = darker & (hue_score < np.float32(SHADOW_HUE))
-        labels[cell] = (UNSURE if shadow else FOREGROUND) if differs else BACKGROUND
+        doubtful = (brightness_score + hue_score > np.float32(DOUBT)) & (visible[cell] != 0)
+        labels[cell] = FOREGROUND if differs & ~shadow else UNSURE if doubtful else BACKGROUND
+        contrasts[cell] = np.int32(min(np.sqrt(change * change + hue), np.float32(255)))
         _learn(colours, mode, cell, change, hue, np.float32(0) if differs else step)
 
 
 @kernel
+def _changed_share(
+    colours: np.ndarray, heaviest: np.ndarray, cells: np.ndarray, labels: np.ndarray, occupied: np.ndarray
+) -> float:
+    """Return the share of `cells` that differ where nobody is known to be, leaving out dark clothes."""
+    count = 0
+    for cell in cells:
+        if labels[cell] != BACKGROUND and not occupied[cell]:
+            level, change, _, brightness_score, hue_score = _compare(colours, heaviest, cell)
+            count += brightness_score + hue_score > MATCH and change > -level / 2
+    return count / len(cells)
+
+
+@kernel
+def _trim_blur(
+    contrasts: np.ndarray, strongest: np.ndarray, emptiest: np.ndarray, labels: np.ndarray
+) -> None:
+    for cell in range(len(labels)):
+        faint = np.float32(contrasts[cell]) < np.float32(BLUR) * np.float32(strongest[cell])
+        at_edge = (labels[cell] == FOREGROUND) & (emptiest[cell] != FOREGROUND)
+        labels[cell] = UNSURE if faint & at_edge else labels[cell]
+
+
+@inlined
+def _oddity(colours: np.ndarray, cell: int, usual: np.ndarray, row: int, column: int) -> Real:
+    """Return 1 for the neighbourhood's usual colour, rising to 17 for one that is nothing like it."""
+    apart, level = 0.0, 30.0
+    for channel in range(3):
+        expected = usual[row // _USUAL_STRIDE, column // _USUAL_STRIDE, channel]
+        apart, level = apart + abs(colours[channel, cell] - expected), level + expected
+    return 1 + min(apart / (level * USUAL_SPREAD), 4.0) ** 2
+
+
+@kernel
 def _match_others(
-    colours: np.ndarray, modes: np.ndarray, occupied: np.ndarray, seconds: float, labels: np.ndarray
+    colours: np.ndarray,
+    modes: np.ndarray,
+    occupied: np.ndarray,
+    usual: np.ndarray,
+    youth: float,
+    seconds: float,
+    labels: np.ndarray,
 ) -> None:
     """Try the lighter modes on the few cells that are left, starting a new mode where none matches."""
-    step = np.float32(seconds)
     for cell in range(len(labels)):
         if labels[cell] == BACKGROUND:
             continue
+        _, _, _, brightness_score, hue_score = _compare(colours, modes[0], cell)
+        if brightness_score + hue_score <= MATCH:
+            continue
+        row, column = divmod(cell, occupied.shape[1])
+        favour = 1.0
+        if modes[0, WEIGHT, cell] < youth:
+            favour = _oddity(modes[0], cell, usual, row, column) / _oddity(colours, cell, usual, row, column)
+            favour = min(max(favour, 1 / MOST_FAVOUR), MOST_FAVOUR)
+        step = np.float32(seconds * favour)
         index = 1
         while index < MODES:
             _, change, hue, brightness_score, hue_score = _compare(colours, modes[index], cell)
@@ -181,7 +297,7 @@ def _match_others(
             SECOND_SHARE * modes[0, WEIGHT, cell], SECOND_SECONDS
         ):
             labels[cell] = BACKGROUND
-        elif occupied[cell]:
+        elif occupied[row, column] and favour < REVEALING_FAVOUR:
             modes[0, WEIGHT, cell] *= np.float32(1 + seconds / MEMORY)  # What is hidden does not fade.
             continue
         if index < MODES:
@@ -198,3 +314,5 @@ def _match_others(
                 modes[index - 1, field, cell] = modes[index, field, cell]
                 modes[index, field, cell] = lighter
             index -= 1
+        if index == 0 and favour > 1:
+            labels[cell] = BACKGROUND

@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -10,10 +10,12 @@ from footfall.common import messages
 from footfall.common.camera import Camera
 from footfall.common.errors import RunError
 from footfall.common.messages import pack_map
-from footfall.common.site import Area, camera_fingerprint, fingerprint
+from footfall.common.site import Area, Polygon, camera_fingerprint, fingerprint
 from footfall.common.transport import NodeLink
 from footfall.nodes.observer import Observer, warm_up
-from footfall.nodes.sources import Frame, Source
+from footfall.nodes.sources import Frame, Source, fit
+
+MAX_EMPTY_FRAMES = 300  # that are read of a clip of the empty scene
 
 Expected = TypeVar("Expected", bound=messages.Message)
 
@@ -25,6 +27,8 @@ class NodeJob:
     source: Source
     area: Area
     masks: bool = False
+    ignore: Sequence[Polygon] = ()
+    empty_scene: Source | None = None
 
     @property
     def framed_camera(self) -> Camera:
@@ -42,7 +46,11 @@ def run_node(link: NodeLink, job: NodeJob) -> None:
         warm_up()
         area, calibration = fingerprint(job.area.corners()), camera_fingerprint(job.camera)
         link.send(messages.Hello(camera=job.name, area=area, calibration=calibration))
-        observer = Observer(job.framed_camera, job.area, _expect(link, messages.Welcome).settings, job.masks)
+        settings = _expect(link, messages.Welcome).settings
+        observer = Observer(job.framed_camera, job.area, settings, job.masks, job.ignore)
+        if job.empty_scene:
+            frames = itertools.islice(job.empty_scene.frames(), MAX_EMPTY_FRAMES)
+            observer.learn_empty_scene(fit(frame.pixels, job.source.size) for frame in frames)
         link.send(messages.Ready(grid=observer.grid, visible=pack_map(observer.visible)))
         _stream(link, observer, job.source.frames())
         link.send(messages.End())

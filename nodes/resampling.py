@@ -1,6 +1,7 @@
 """Fit an upright grid to a camera and an area, and resample frames onto it."""
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from footfall.common.camera import Camera
 from footfall.common.errors import UserError
 from footfall.common.settings import FeatureSettings
-from footfall.common.site import Area
+from footfall.common.site import Area, Polygon
 from footfall.common.upright import MAX_CELLS, MAX_SIDE, UprightGrid, pitch_of
 
 _HEADROOM = 0.15  # metres kept in view above the tallest head, so that its edge shows
@@ -19,16 +20,23 @@ _FOOTROOM = 0.3  # metres of floor kept round the margin, for the same reason
 class Resampler:
     """Keeps only the cells that look into the space where people are modelled."""
 
-    def __init__(self, camera: Camera, area: Area, settings: FeatureSettings) -> None:
+    def __init__(
+        self, camera: Camera, area: Area, settings: FeatureSettings, ignore: Sequence[Polygon] = ()
+    ) -> None:
         grid = _grid_over_view(camera, _distances_in_view(camera, area, settings), settings.cell)
         directions = grid.directions()
         pixels = camera.project(camera.position + directions)
         low, high = area.corners(settings.margin + _FOOTROOM)
         box = np.array([[*low, 0.0], [*high, settings.heights[1] + _HEADROOM]])
         visible = camera.in_frame(pixels) & _hits(camera.position, directions, box)
+        if ignore:
+            columns, rows = (pixels[visible] + 0.5).astype(int).T
+            visible[visible] = _ignored_pixels(camera, ignore)[rows, columns] == 0
         rows, columns = (np.flatnonzero(visible.any(axis=axis)) for axis in (1, 0))
         if not len(rows):
-            raise UserError(_blind(camera))
+            raise UserError(
+                "ignore covers all that the camera sees of the area. Shrink it." if ignore else _blind(camera)
+            )
         crop = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
         self.visible = np.ascontiguousarray(visible[crop])
         self.grid = UprightGrid(
@@ -53,6 +61,20 @@ class Resampler:
 
 def require_view_of_area(camera: Camera, area: Area, settings: FeatureSettings) -> None:
     _distances_in_view(camera, area, settings)
+
+
+def _ignored_pixels(camera: Camera, ignore: Sequence[Polygon]) -> np.ndarray:
+    assert camera.size is not None
+    width, height = camera.size
+    ignored = np.zeros((height + 1, width + 1), np.uint8)
+    for index, polygon in enumerate(ignore):
+        region = cv2.fillPoly(np.zeros_like(ignored), [np.round(polygon).astype(np.int32)], (1,))
+        if np.count_nonzero(region) <= 4:
+            raise UserError(
+                f"ignore[{index}] covers nothing. Write its corners in pixels, up to [{width}, {height}]."
+            )
+        ignored[region > 0] = 1
+    return ignored
 
 
 def _blind(camera: Camera) -> str:

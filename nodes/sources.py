@@ -1,4 +1,4 @@
-"""Frames from image folders and video files."""
+"""Frames from pictures, image folders and video files."""
 
 import logging
 import re
@@ -52,6 +52,26 @@ def open_source(entry: CameraEntry) -> Source:
     return source
 
 
+def open_empty_scene(path: Path) -> Source:
+    if not path.exists():
+        raise UserError(f"{path} does not exist. Give a picture, a video or an image folder.")
+    if path.is_dir():
+        return ImageFolder(path, 1)
+    return Picture(path) if path.suffix.lower() in IMAGE_SUFFIXES else VideoFile(path)
+
+
+class Picture:
+    def __init__(self, path: Path) -> None:
+        if (pixels := _read(path)) is None:
+            raise UserError(f"{path} is not a readable picture. Save it again as PNG or JPEG.")
+        self._frame = Frame(0.0, pixels)
+        self.size = (pixels.shape[1], pixels.shape[0])
+        self.length: int | None = 1
+
+    def frames(self) -> Iterator[Frame]:
+        yield self._frame
+
+
 class ImageFolder:
     def __init__(self, folder: Path, fps: float) -> None:
         self._fps = fps
@@ -68,7 +88,7 @@ class ImageFolder:
             if pixels is None:
                 log.warning("%s is corrupt; skipped.", path)
             else:
-                yield Frame(number / self._fps, _fit(pixels, self.size))
+                yield Frame(number / self._fps, fit(pixels, self.size))
 
 
 def _numbered_images(folder: Path) -> dict[int, Path]:
@@ -112,7 +132,7 @@ def _read(path: Path) -> np.ndarray | None:
     return cv2.convertScaleAbs(pixels, alpha=1 if pixels.max() <= 255 else 1 / 257)
 
 
-def _fit(pixels: np.ndarray, size: Size) -> np.ndarray:
+def fit(pixels: np.ndarray, size: Size) -> np.ndarray:
     return pixels if pixels.shape[1::-1] == size else cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
 

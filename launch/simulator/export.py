@@ -8,28 +8,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from footfall.common.calibration import calibration_text
-from footfall.common.errors import UserError
+from footfall.launch.evaluation.rules import MATCH_RADIUS
+from footfall.launch.options import make_folder
 from footfall.launch.processes import Children, Tell
 from footfall.launch.simulator.loading import Simulation
 from footfall.launch.video import VideoWriter
 from footfall.nodes.loop import NodeJob
 
-MATCH_RADIUS = 0.5
-
 log = logging.getLogger(__name__)
-
-
-def check_folder(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UserError(f"--export: {folder} already holds something. Name a new or empty folder.")
 
 
 def export(simulation: Simulation, folder: Path) -> None:
     world, nodes, _ = simulation
-    try:
-        (folder / "calibration").mkdir(parents=True)
-    except OSError as error:
-        raise UserError(f"--export: cannot create {folder}: {error.strerror}.") from None
+    make_folder("--export", folder / "calibration")
     # A camera's name is the user's text, so it only lends its plain characters to a file's name.
     stems = [f"{index + 1:02}_{re.sub(r'[^A-Za-z0-9]+', '_', node.name)}" for index, node in enumerate(nodes)]
     videos = [(node, folder / f"{stem}.mp4") for node, stem in zip(nodes, stems, strict=True)]

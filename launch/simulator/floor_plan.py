@@ -67,6 +67,9 @@ class FloorPlan:
                     walls.append(box)
         return walls
 
+    def encloses(self, point: np.ndarray) -> bool:
+        return bool(((self.boxes[:, 0] < point) & (point < self.boxes[:, 1])).all(axis=1).any())
+
     def footprints(self, clearance: float) -> np.ndarray:
         return self._footprints + np.array([[-clearance], [clearance]])
 

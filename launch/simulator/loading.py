@@ -8,9 +8,10 @@ import numpy as np
 
 from footfall.common.camera import Camera, Size
 from footfall.common.errors import UserError, blame
-from footfall.common.settings import DEFAULT, PAPER, ModelSettings
-from footfall.common.site import CameraEntry, Site, choose_cameras
+from footfall.common.settings import MODELS, ModelSettings
+from footfall.common.site import Site, choose_cameras
 from footfall.common.tables import read_toml, validate
+from footfall.launch.framing import framed_cameras
 from footfall.launch.options import RunOptions
 from footfall.launch.simulator.floor_plan import FloorPlan
 from footfall.launch.simulator.rig import build_cameras
@@ -27,7 +28,6 @@ from footfall.launch.simulator.source import SimulatedSource
 from footfall.launch.simulator.world import World
 from footfall.nodes.loop import NodeJob
 from footfall.nodes.resampling import require_view_of_area
-from footfall.nodes.sources import open_source
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("scenarios").glob("*.toml"))}
 _SQUARE_METRES_EACH = 15  # on a user's own floor
@@ -52,23 +52,21 @@ def load_simulation(name: str, options: RunOptions, seconds: float | None) -> Si
     path = find_scenario(name)
     content = read_toml(path)
     inputs, entries = [path], content.get("cameras")
-    settings: ModelSettings = PAPER if options.model == "paper" else DEFAULT
+    settings = MODELS[options.model]
     setting: Setting
     if isinstance(entries, list) and any(
         isinstance(entry, dict) and "calibration" in entry for entry in entries
     ):
         site = validate(Site, content, path)
-        setting, cameras, settings = (
-            _setting_for(site),
-            _site_cameras(path, site),
-            site.settings(options.model),
-        )
+        setting, settings = _setting_for(site), site.settings(options.model)
+        cameras = {name: _with_even_sides(camera) for name, camera in framed_cameras(path, site).items()}
         inputs += site.files()
     else:
         setting = scenario = validate(Scenario, content, path)
         built = (build_cameras(plan, scenario.pictures.size) for plan in scenario.cameras)
         cameras = {name: camera for copies in built for name, camera in copies.items()}
         inputs += [scenario.people.walks] if scenario.people.walks else []
+    settings = options.changed(settings)
     if seconds is not None:
         if not 0 < seconds <= MAX_SECONDS:
             raise UserError(f"--seconds: give a time above 0 and at most {MAX_SECONDS:,}.")
@@ -79,11 +77,7 @@ def load_simulation(name: str, options: RunOptions, seconds: float | None) -> Si
     plan = FloorPlan(setting)
     for name in names:
         with blame(path, f"cameras ({name})"):
-            if (
-                ((plan.boxes[:, 0] < cameras[name].position) & (cameras[name].position < plan.boxes[:, 1]))
-                .all(axis=1)
-                .any()
-            ):
+            if plan.encloses(cameras[name].position):
                 raise UserError("its position is inside a wall or an obstacle. Move it.")
             require_view_of_area(cameras[name], setting.area, settings)
     options.check_outputs(inputs)
@@ -108,19 +102,7 @@ def _setting_for(site: Site) -> Setting:
     return Setting(name=site.name, area=site.area, people=Crowd(count=count))
 
 
-def _site_cameras(path: Path, site: Site) -> dict[str, Camera]:
-    cameras = {}
-    for index, entry in enumerate(site.cameras):
-        with blame(path, f"cameras[{index}].calibration ({entry.name})"):
-            cameras[entry.name] = _sized(entry)
-    return cameras
-
-
-def _sized(entry: CameraEntry) -> Camera:
-    """Use the size of the camera's footage, though before the holes are drilled there is none."""
-    camera = entry.read_camera()
-    centre = camera.matrix[:2, 2] + 0.5
-    size = open_source(entry).size if entry.source.exists() else camera.size
-    camera = camera.resized(size or (max(round(2 * centre[0]), 2), max(round(2 * centre[1]), 2)))
+def _with_even_sides(camera: Camera) -> Camera:
+    """H.264 takes no other."""
     assert camera.size is not None
     return camera.resized((camera.size[0] + camera.size[0] % 2, camera.size[1] + camera.size[1] % 2))

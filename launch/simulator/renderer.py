@@ -18,6 +18,7 @@ _TILE = 8
 _PENUMBRA = 0.05  # metres
 _SHADOW_TINT = np.array([0.88, 1.0, 1.08])  # Shade is lit by the sky, so it loses less blue.
 _VIGNETTE = 0.18
+_LAMP_SPACING, _UNEVENNESS = 9.0, 0.5
 
 
 class Renderer:
@@ -57,6 +58,14 @@ class Renderer:
         middles = from_light.mean(axis=1)
         radii = np.linalg.norm(from_light - middles[:, None], axis=2).max(axis=1)
         self._tiles = np.ascontiguousarray(np.column_stack([axes, spreads, middles, radii]).T, np.float32)
+
+    def lighting(self, level: float) -> np.ndarray:
+        """Return the gain (height, width, 3) of lights at `level`. Lamps light a floor unevenly, in pools."""
+        x, y, _ = np.moveaxis(self._eye + self._rays * np.minimum(self._depths, 100)[..., None], -1, 0)
+        gains = level ** (
+            1 + _UNEVENNESS * np.sin(x * math.tau / _LAMP_SPACING) * np.sin(y * math.tau / _LAMP_SPACING)
+        )
+        return np.repeat(gains[: self._size[1], : self._size[0], None], 3, axis=2).astype(np.float32)
 
     def draw(self, capsules: np.ndarray) -> np.ndarray:
         """Return the picture of `capsules` (people, parts, 11), before the sensor adds its faults."""

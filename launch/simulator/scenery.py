@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.common.kernels import Real, inlined, kernel
-from footfall.launch.simulator.floor_plan import KINDS, FloorPlan
+from footfall.launch.simulator.floor_plan import KINDS, WALL_GAP, FloorPlan
 from footfall.launch.simulator.scenario import Place
 
 _BLOCK, _PILLAR, _SHELF, _WALL = range(len(KINDS))
@@ -36,18 +36,11 @@ def draw_scenery(
     yard = np.array([np.minimum(low, [*(eye[:2] - 3), 0]), np.maximum(high, [*(eye[:2] + 3), 0])])
     scenery = Scenery(np.zeros(rays.shape, np.float32), *np.zeros((2, *rays.shape[:2]), np.float32))
     floor = np.array(place.floor_colour[::-1], float)
-    _draw(
-        eye,
-        rays,
-        pixel_angle,
-        plan.boxes,
-        plan.kinds,
-        yard,
-        floor,
-        place.tile,
-        light_direction(place),
-        *scenery,
-    )
+    boxes, kinds = plan.boxes, plan.kinds
+    if eye[2] < place.walls:  # A camera above the walls looks into a room with no ceiling.
+        ceiling = np.column_stack([plan.area.corners(WALL_GAP), [place.walls, place.walls + 0.1]])
+        boxes, kinds = np.append(boxes, [ceiling], axis=0), np.append(kinds, _WALL)
+    _draw(eye, rays, pixel_angle, boxes, kinds, yard, floor, place.tile, light_direction(place), *scenery)
     return scenery
 
 

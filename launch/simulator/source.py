@@ -54,7 +54,7 @@ class SimulatedSource:
         noise = np.round(noise * pictures.noise * _NOISE_STEPS).astype(np.int16)
         rates, phases = math.tau / random.uniform([17, 5, 11], [40, 11, 29]), random.uniform(0, math.tau, 3)
         balance = random.normal(1, 0.04, 3) * random.uniform(0.9, 1.1)
-        knocks, pixels = None, None
+        knocks, pixels, lit = None, None, None
         for time in world.times().tolist():
             start, luck = random.integers(_SPARE_NOISE), random.random()
             # The first frame always comes, since a video's clock starts at it.
@@ -63,13 +63,18 @@ class SimulatedSource:
             if pixels is None or not self._active("frozen", time):
                 if knocks != (knocks := list(self._active("knocked", time))):
                     renderer = Renderer(self._moved("knocked", _KNOCK, time), world.plan, world.setting.place)
+                    lit = None
                 now = time - sum(trouble.offset for trouble in self._active("clock", time).values())
                 picture = cv2.GaussianBlur(renderer.draw(world.bodies(now)), (3, 3), 0.65)
+                level = math.prod(trouble.level for trouble in self._active("lights", max(now, 0)).values())
+                if level != 1:
+                    if level != lit:
+                        lit, lighting = level, renderer.lighting(level)
+                    picture = cv2.multiply(picture, lighting, dtype=cv2.CV_8U)
                 if self._active("covered", time):
                     picture[:] = _COVERED_LEVEL
                 slow, quick, tint = np.sin(rates * time + phases) * pictures.exposure_drift
                 gains = balance * (1 + 0.75 * slow + 0.25 * quick) * (1 + 0.2 * tint * np.array([1, 0, -1]))
-                gains *= math.prod(trouble.level for trouble in self._active("lights", max(now, 0)).values())
                 pixels = np.empty_like(picture)
                 row_gains = np.tile(gains.astype(np.float32), self.size[0])
                 _expose(

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from footfall.common.settings import DEFAULT, PAPER
-from footfall.fusion.models import build_model
+from footfall.common.settings import DEFAULT, PAPER, POM
+from footfall.fusion.detection.sightings import Forecast
+from footfall.fusion.locator import Locator, build_model
 from support.footage import AREA, CAMERAS, look_at, observe
 
 PEOPLE = np.array([(1.013, 1.527, 1.853), (2.631, 3.308, 1.618), (3.874, 1.942, 1.746), (3.2, 4.2, 1.2)])
@@ -11,7 +12,7 @@ PEOPLE = np.array([(1.013, 1.527, 1.853), (2.631, 3.308, 1.618), (3.874, 1.942, 
 def locate(people, settings=DEFAULT, cameras=None, seed=0):
     views, evidence = observe(people, settings, cameras)
     model = build_model(views, AREA, settings)
-    found = model.locate(evidence, np.random.default_rng(seed))
+    found = model.locate(evidence, Forecast(), np.random.default_rng(seed)).cylinders[:, :3]
     return model, found[np.argsort(found[:, 0])]
 
 
@@ -37,15 +38,36 @@ def test_someone_right_under_a_ceiling_camera_is_found():
 
 
 def test_with_the_features_zeroed_no_newcomer_is_born():
-    model, _ = locate(PEOPLE[:1])
+    views, one = observe(PEOPLE[:1])
+    locator = Locator(dict(zip(CAMERAS, views, strict=True)), AREA, DEFAULT, seed=0)
+    locator.locate(0, one)
     _, evidence = observe(PEOPLE)
     zeroed = {
         camera: maps._replace(features=np.zeros_like(maps.features)) for camera, maps in evidence.items()
     }
-    random = np.random.default_rng(0)
-    for _ in range(5):
-        np.testing.assert_allclose(model.locate(zeroed, random), PEOPLE[:1], atol=0.1)
-    assert len(model.locate(evidence, random)) == len(PEOPLE)
+    for step in range(1, 9):
+        np.testing.assert_allclose(
+            [p[1:4] for p in locator.locate(step / 10, zeroed).people], PEOPLE[:1], atol=0.1
+        )
+    assert len([locator.locate(step / 10, evidence) for step in range(9, 14)][-1].people) == len(PEOPLE)
+
+
+def test_pom_finds_people_on_its_lattice_and_nobody_on_an_empty_floor():
+    np.testing.assert_allclose(locate(PEOPLE[:3], POM)[1][:, :2], PEOPLE[:3, :2], atol=0.3)
+    assert len(locate([], POM)[1]) == 0
+
+
+@pytest.mark.parametrize("settings", [PAPER, POM], ids=["paper", "pom"])
+def test_a_baseline_gets_no_help_from_the_tracker(settings):
+    locator = Locator(dict(zip(CAMERAS, observe([], settings)[0], strict=True)), AREA, settings, seed=0)
+    for step in range(5):
+        assert len(locator.locate(step / 4, observe([(1 + step / 3, 2, 1.75)], settings)[1]).people) == 1
+    assert locator.occupants == locator.locate(1.05, observe([], settings)[1]).people == []
+
+
+def test_someone_seen_by_one_camera_alone_is_found():
+    _, found = locate(PEOPLE[:1], cameras=[CAMERAS["a"]])
+    np.testing.assert_allclose(found, PEOPLE[:1], atol=0.25)
 
 
 @pytest.mark.parametrize("settings", [DEFAULT, PAPER], ids=["default", "paper"])

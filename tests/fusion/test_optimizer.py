@@ -4,21 +4,26 @@ import numpy as np
 import pytest
 
 from footfall.common.settings import DEFAULT, PAPER
-from footfall.fusion.annealing import anneal
-from footfall.fusion.models import data_term
-from footfall.fusion.population import Population
-from footfall.fusion.silhouettes import Silhouettes
+from footfall.fusion.detection.annealing import anneal
+from footfall.fusion.detection.features import data_term
+from footfall.fusion.detection.population import Population
+from footfall.fusion.detection.sightings import NEWCOMER
+from footfall.fusion.detection.silhouettes import Silhouettes
 from support import equations
 from support.footage import observe
 
 SCHEDULE = PAPER.model_copy(update={"iterations": 1000, "beta": 3.0, "cooling": 0.997})
 
 
+def newcomers(cylinders):
+    return np.insert(cylinders[:, :3], 3, NEWCOMER, axis=1)
+
+
 class FewCandidates:
     slack = 0.5
 
     def __init__(self, cylinders, own):
-        self.cylinders, self.own = cylinders, own
+        self.cylinders, self.own = newcomers(cylinders), own
 
     def births(self, step, delta, random):
         return self.cylinders[random.random(len(self.own)) < 0.6 * delta]
@@ -33,14 +38,18 @@ class FewCandidates:
 def tables_of(people, answered=True):
     views, evidence = observe(people)
     silhouettes = Silhouettes(views)
-    silhouettes.update({camera: maps.silhouette for camera, maps in evidence.items() if answered})
+    silhouettes.update(
+        {camera: maps.silhouette for camera, maps in evidence.items() if answered}, np.zeros((0, 2))
+    )
     return silhouettes.tables
 
 
 def energy_of(population, tables, cylinders, own):
     population.clear(tables)
     for cylinder, term in zip(cylinders, own, strict=True):
-        population.birth_and_death(cylinder[None], np.array([term]), np.full(len(population) + 1, 1e9), 0.0)
+        population.birth_and_death(
+            newcomers(cylinder[None]), np.array([term]), np.full(len(population) + 1, 1e9), 0.0
+        )
     return population.energy
 
 
@@ -83,9 +92,11 @@ def test_the_energy_depends_only_on_who_is_there(seed):
     tables = tables_of(random.uniform([1, 1, 1.6], [4, 4, 1.9], (5, 3)))
     population = Population(tables, 0.3, 2.0)
     for _ in range(10):
-        newborn = random.uniform([1, 1, 1.2], [4, 4, 2], (8, 3))
+        newborn = newcomers(random.uniform([1, 1, 1.2], [4, 4, 2], (8, 3)))
         population.birth_and_death(newborn, np.zeros(8), random.normal(1, 1, len(population) + 8), 1.0)
-        options = population.cylinders[:, None] + random.normal(0, 0.05, (len(population), 4, 3))
+        options = population.cylinders[:, None] + random.normal(
+            0, [0.05, 0.05, 0.05, 0], (len(population), 4, 4)
+        )
         population.move(options, np.zeros(options.shape[:2]))
     survivors, energy = random.permutation(population.cylinders), population.energy
     assert len(survivors) > 2

@@ -27,6 +27,9 @@ def test_a_replay_writes_people_stats_and_video(small_site, tmp_path):
     )
     assert (done.stdout, "instant 30 of 30" in done.stderr) == ("", True)
     assert_walkers_found(tmp_path / "p.csv", 30)
+    for row in read_rows(tmp_path / "p.csv")[-10:]:
+        np.testing.assert_allclose([row["vx"], row["vy"]], [0.65 if row["y"] < 2.5 else -0.65, 0], atol=0.15)
+        assert (row["confidence"] > 0.95, row["cameras"]) == (True, "a|b|c")
     stats = json.loads((tmp_path / "s.json").read_text())
     assert (stats["instants"], stats["cameras_per_person"]) == (30, 3)
     assert 100 < stats["bytes_per_camera_frame"] < 3000
@@ -75,6 +78,31 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new, 1))
 
 
+def test_with_a_picture_of_the_empty_scene_people_in_the_first_frame_are_found(own_site, tmp_path):
+    for name in "abc":
+        (own_site.parent / name / "0.jpg").rename(own_site.parent / f"{name}.JPG")
+        edit(own_site, f'source = "{name}"', f'source = "{name}"\nbackground = "{name}.JPG"')
+        for number in range(1, 5):
+            (own_site.parent / name / f"{number}.jpg").unlink()
+    footfall("replay", own_site, "--out", tmp_path / "p.csv")
+    assert_walkers_found(tmp_path / "p.csv", 12)
+
+
+def test_an_ignored_region_neither_shows_people_nor_denies_them(own_site, tmp_path):
+    edit(own_site, "fps", "ignore = [[[0, 0], [320, 0], [320, 215], [0, 215]]]\nfps")
+    footfall("replay", own_site, "--cameras", "a", "--out", tmp_path / "alone.csv")
+    footfall("replay", own_site, "--out", tmp_path / "p.csv")
+    assert read_rows(tmp_path / "alone.csv") == []
+    assert_walkers_found(tmp_path / "p.csv", 12)
+    assert {row["cameras"] for row in read_rows(tmp_path / "p.csv")} == {"b|c"}
+
+
+def test_a_cameras_name_is_never_a_formula(own_site, tmp_path):
+    edit(own_site, 'name = "a"', """name = '=T("a")'""")
+    footfall("replay", own_site, "--out", tmp_path / "p.csv")
+    assert read_rows(tmp_path / "p.csv")[0]["cameras"] == """'=T("a")|b|c"""
+
+
 @pytest.mark.parametrize(
     ("damage", "options", "message"),
     [
@@ -92,6 +120,15 @@ def edit(path, old, new):
         (lambda site: None, ["--stats", "site.toml"], "is an input"),
         (lambda site: None, ["--stats", "a/3.jpg"], "is an input"),
         (lambda site: None, ["--stats", "p.csv"], "also given to --out"),
+        (lambda site: edit(site, "fps", 'background = "no.png"\nfps'), [], "cameras[0].background (a)"),
+        (lambda site: edit(site, "fps", "ignore = [[[0, 0], [0.5, 0], [0.5, 0.5]]]\nfps"), [], "in pixels"),
+        (
+            lambda site: edit(site, "fps", "ignore = [[[-9, -9], [999, -9], [-9, 999]]]\nfps"),
+            [],
+            "covers all",
+        ),
+        (lambda site: None, ["--set", "prise=1"], "Did you mean price?"),
+        (lambda site: None, ["--set", "price"], "Write key=value"),
         (lambda site: None, ["--video", "v.gif"], "must end in"),
     ],
 )

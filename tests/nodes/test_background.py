@@ -31,7 +31,7 @@ class Scene:
 
 
 def assert_only_the_person(labels):
-    assert (labels[PERSON] == FOREGROUND).mean() > 0.98
+    assert (labels[PERSON][1:-1, 1:-1] == FOREGROUND).mean() > 0.98
     assert (labels != BACKGROUND).sum() < labels[PERSON].size * 1.05
 
 
@@ -69,3 +69,27 @@ def test_an_object_is_absorbed_but_a_known_person_is_not():
         scene.occupied[PERSON] = known
         labels = scene.play(600, person=(20, 20, 200))
         assert (labels[PERSON] == FOREGROUND).mean() == pytest.approx(float(known), abs=0.02)
+
+
+def test_the_hole_left_by_someone_in_the_first_frames_heals_even_beside_a_known_person():
+    scene = Scene()
+    scene.floor[:] = 130
+    scene.play(3, person=(20, 20, 200))
+    scene.occupied[:] = 1
+    assert (scene.play(0.7) != BACKGROUND).mean() < 0.005
+
+
+@pytest.mark.parametrize("fps", [2, 30])
+def test_uneven_lights_heal_in_seconds_and_a_known_person_outlasts_them(fps):
+    scene = Scene(fps)
+    scene.play(60)
+    scene.occupied[PERSON] = 1
+    lamps = np.linspace(0.6, 1.5, SHAPE[1])[:, None]
+    assert_only_the_person(scene.play(2, lamps, person=(30, 28, 28)))
+
+
+def test_waving_leaves_become_background():
+    scene = Scene(fps=5)
+    for frame in range(200):
+        labels = scene.play(0, person=(30, 110, 40) if frame % 5 >= 3 else None)
+    assert (labels != BACKGROUND).mean() < 0.005

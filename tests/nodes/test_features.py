@@ -5,7 +5,7 @@ import pytest
 
 from footfall.common.lenses import FisheyeLens, OpenCVLens
 from footfall.common.settings import PAPER
-from footfall.fusion.features import FusedFeatures
+from footfall.fusion.detection.features import FusedFeatures
 from footfall.nodes.sectors import SHORTEST_SECTOR_ROWS
 from support import equations
 from support.footage import CAMERAS, draw_mask, look_at, observe

@@ -32,7 +32,10 @@ def wait_until(condition, seconds=DEADLINE):
 
 def read_rows(path):
     with path.open(newline="") as file:
-        return [{key: float(value) for key, value in row.items() if value} for row in csv.DictReader(file)]
+        return [
+            {key: value if key == "cameras" else float(value) for key, value in row.items() if value}
+            for row in csv.DictReader(file)
+        ]
 
 
 def score(shared, folder, result):
@@ -40,3 +43,11 @@ def score(shared, folder, result):
         [sys.executable, shared / "tools/score.py", folder, result], capture_output=True, check=True
     )
     return json.loads(done.stdout)
+
+
+def summary(done):
+    """Return the figures in the table that a command printed."""
+    return {
+        label.strip(): float(value)
+        for label, _, value in (line.rpartition(" ") for line in done.stdout.splitlines()[1:])
+    }

@@ -7,8 +7,8 @@ from footfall.common.camera import Camera
 from footfall.common.lenses import OpenCVLens
 from footfall.common.settings import DEFAULT
 from footfall.common.site import Area
-from footfall.fusion.models import Maps
-from footfall.fusion.rig import View
+from footfall.fusion.detection.rig import View
+from footfall.fusion.detection.sightings import Maps
 from footfall.nodes.observer import Observer
 from footfall.nodes.sources import Frame
 

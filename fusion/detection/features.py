@@ -12,10 +12,15 @@ import numpy as np
 from footfall.common.feature_layout import NEAREST_RANGE, FeatureLayout
 from footfall.common.kernels import Real, inlined, kernel
 from footfall.common.settings import ModelSettings
-from footfall.fusion.rig import View, grid_table, stack
+from footfall.fusion.detection.rig import View, grid_table, stack
 
 _LEG = 0  # the run of lines that holds the leg feature; the head's runs follow it
 _LARGEST_SHARE = 0.05  # square metres that one distant cell can count for when places are drawn
+
+
+def data_term(features: np.ndarray, threshold: float) -> np.ndarray:
+    """Eq. 12: positive below the threshold, and slightly negative above it."""
+    return np.where(features < threshold, 1 - features / threshold, np.expm1((threshold - features) / 8))
 
 
 class FusedFeatures:

@@ -6,8 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
-from footfall.common.settings import ModelSettings
-from footfall.fusion.population import Population
+from footfall.common.settings import AnnealingSettings
+from footfall.fusion.detection.population import Population
 
 
 class Proposer(Protocol):
@@ -16,7 +16,7 @@ class Proposer(Protocol):
     slack: float  # see `Population.birth_and_death`
 
     def births(self, step: int, delta: float, random: np.random.Generator) -> np.ndarray:
-        """Draw newborn cylinders, (n, 3)."""
+        """Draw newborn cylinders, (n, 4)."""
 
     def own_terms(self, cylinders: np.ndarray) -> np.ndarray:
         """Return the part of each cylinder's energy that does not depend on anyone else."""
@@ -26,7 +26,7 @@ class Proposer(Protocol):
 
 
 def anneal(
-    population: Population, proposer: Proposer, schedule: ModelSettings, random: np.random.Generator
+    population: Population, proposer: Proposer, schedule: AnnealingSettings, random: np.random.Generator
 ) -> Iterator[float]:
     """Cool the population, yielding its energy after each step. The last step is at zero temperature."""
     for step in range(schedule.iterations):
@@ -40,5 +40,5 @@ def anneal(
         proposer.refine(population, step / schedule.iterations, random)
         yield population.energy
     proposer.refine(population, 1.0, random)
-    population.birth_and_death(np.zeros((0, 3)), np.zeros(0), np.zeros(len(population)), 0.0)
+    population.birth_and_death(np.zeros((0, 4)), np.zeros(0), np.zeros(len(population)), 0.0)
     yield population.energy

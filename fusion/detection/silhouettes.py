@@ -7,15 +7,19 @@ person counts for more, but only by the square root of their area, so that no on
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from footfall.common.kernels import kernel
 from footfall.common.upright import BACKGROUND, FOREGROUND
-from footfall.fusion.rig import View, grid_table, stack
+from footfall.fusion.detection.rig import View, grid_table, stack
 
 SIDE_AREA, TOP_AREA = 0.6, 0.2  # square metres of a typical person, from the side and from above
 BODY_MIDDLE = 0.9  # metres
 _TALL = 1.9
+_BESIDE_COST = 0.0  # Background just beside a silhouette may only be a slight error of calibration.
+_HOLE_ROWS, _HOLE_COST = 20, 0.2  # Background with foreground above and below may be a matching coat.
+PATCH = 3  # rows that share their entries in a camera's trust
 _LONGEST_GAP = 0.3  # metres of a column that can be missing from one body
 _TYPICAL_CELL = 0.04  # metres across a cell at a camera's typical range
 
@@ -25,6 +29,8 @@ class SilhouetteTables(NamedTuple):
     grids: np.ndarray
     sums: np.ndarray  # for each camera (rows + 1, columns, 2): foreground and background from here down
     starts: np.ndarray  # where each camera's sums begin
+    offsets: np.ndarray  # (cameras, 3): how far each is off in bearing, pitch and seconds
+    velocities: np.ndarray  # (marks + 1, 2), the last for newcomers
 
 
 class _RowWeights(NamedTuple):
@@ -38,15 +44,26 @@ class Silhouettes:
         self._views = views
         self._weights = [_row_weights(view) for view in views]
         sums, starts, self._sums = stack([(grid.rows + 1, grid.columns, 2) for grid, _ in views], np.float32)
-        self.tables = SilhouetteTables(np.zeros(0, np.int64), grid_table(views), sums, starts)
+        # What a foreground and a background cell count for, from 0 to 1: (2, rows / PATCH, columns).
+        self.trust = [np.ones((2, -(-grid.rows // PATCH), grid.columns), np.float32) for grid, _ in views]
+        self.worths = np.ones(len(views))
+        nobody, offsets = np.zeros(0, np.int64), np.zeros((len(views), 3))
+        self.tables = SilhouetteTables(nobody, grid_table(views), sums, starts, offsets, np.zeros((1, 2)))
 
-    def update(self, maps: Mapping[int, np.ndarray]) -> None:
-        """Take this instant's silhouette maps. A camera that has none gets no vote."""
+    def update(self, maps: Mapping[int, np.ndarray], velocities: np.ndarray) -> None:
+        """Take this instant's maps, and each mark's velocity. A camera that has no map gets no vote."""
         for camera, labels in maps.items():
             grid, visible = self._views[camera]
             rise, gap = grid.position[2] - BODY_MIDDLE, _LONGEST_GAP / grid.step
-            _sum_columns(labels, visible, *self._weights[camera], rise, gap, self._sums[camera])
-        self.tables = self.tables._replace(cameras=np.array(sorted(maps), np.int64))
+            widened = cv2.dilate(labels, np.ones((1, 3), np.uint8))
+            closed = cv2.morphologyEx(widened, cv2.MORPH_CLOSE, np.ones((_HOLE_ROWS | 1, 1), np.uint8))
+            weights = self._weights[camera]
+            weights = weights._replace(shares=weights.shares * np.float32(self.worths[camera]))
+            _sum_columns(
+                labels, widened, closed, visible, self.trust[camera], weights, rise, gap, self._sums[camera]
+            )
+        cameras = np.array(sorted(maps), np.int64)
+        self.tables = self.tables._replace(cameras=cameras, velocities=np.vstack([velocities, [0.0, 0.0]]))
 
 
 def _row_weights(view: View) -> _RowWeights:
@@ -70,10 +87,11 @@ def _row_weights(view: View) -> _RowWeights:
 @kernel
 def _sum_columns(
     labels: np.ndarray,
+    widened: np.ndarray,
+    closed: np.ndarray,
     visible: np.ndarray,
-    shares: np.ndarray,
-    floor_distances: np.ndarray,
-    head_distances: np.ndarray,
+    trust: np.ndarray,
+    weights: _RowWeights,
     rise: float,
     gap: float,
     sums: np.ndarray,
@@ -84,11 +102,18 @@ def _sum_columns(
     does not depend on who explains it, which makes the energy a true function of the population.
     """
     rows, columns = labels.shape
+    shares, floor_distances, head_distances = weights
     feet = np.full(columns, np.float32(1e9))
     last_rows = np.full(columns, np.float32(2 * rows))
     gains = np.zeros(columns, np.float32)
     for row in range(rows - 1, -1, -1):
         cells, seen, share = labels[row], visible[row], shares[row]
+        beside, between, pros, cons = (
+            widened[row],
+            closed[row],
+            trust[0, row // PATCH],
+            trust[1, row // PATCH],
+        )
         floor, head, here = floor_distances[row], head_distances[row], np.float32(row)
         for column in range(columns):
             filled = cells[column] == FOREGROUND
@@ -101,5 +126,7 @@ def _sum_columns(
         below, running = sums[row + 1].ravel(), sums[row].ravel()
         for column in range(columns):
             empty = (cells[column] == BACKGROUND) & (seen[column] != 0)
-            running[2 * column] = below[2 * column] + gains[column]
-            running[2 * column + 1] = below[2 * column + 1] + (share if empty else np.float32(0))
+            cost = share * cons[column] * np.float32(1 if beside[column] == BACKGROUND else _BESIDE_COST)
+            cost *= np.float32(_HOLE_COST if between[column] == FOREGROUND else 1)
+            running[2 * column] = below[2 * column] + gains[column] * pros[column]
+            running[2 * column + 1] = below[2 * column + 1] + (cost if empty else np.float32(0))

@@ -1,0 +1,1 @@
+"""Find the people in one instant's maps."""

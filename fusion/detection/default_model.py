@@ -1,0 +1,152 @@
+"""The default model: births from the features and the tracks, judged by the silhouettes they explain."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from footfall.common.kernels import kernel
+from footfall.common.settings import DefaultSettings
+from footfall.common.site import Area
+from footfall.fusion.detection.annealing import anneal
+from footfall.fusion.detection.features import FusedFeatures, data_term
+from footfall.fusion.detection.population import Population
+from footfall.fusion.detection.proposals import Proposals
+from footfall.fusion.detection.rig import View
+from footfall.fusion.detection.sightings import NEWCOMER, Forecast, Maps, Sightings
+from footfall.fusion.detection.silhouettes import Silhouettes
+from footfall.fusion.detection.trust import Trust
+
+USUAL_HEIGHT = 1.72
+PRICE_GROWTH = 1.2  # A price grows with height to this power, since a child can explain less.
+CHILD_SHORTFALL = 0.3  # metres under the usual height, past which being shorter costs no more
+# What continuing a fully believed track saves of a newcomer's price and height term, and what it costs
+# for each squared standard deviation from the forecast:
+PRICE_RELIEF, HEIGHT_RELIEF = 1.25, 0.5
+PLACE_PULL, HEIGHT_PULL = 0.03, 0.02
+PULL_TAIL = 8.0  # squared standard deviations past which the pull eases, since people do turn sharply
+LEAST_BELIEF = 0.3
+CERTAIN_MARGIN = 2.0
+MARGIN_CHARGE = 0.5
+NURSING_ROUNDS, HOPELESS = 2, 0.3
+_LAST_ROUNDS = 2
+
+
+class DefaultModel:
+    slack = 0.1
+
+    def __init__(self, views: Sequence[View], area: Area, settings: DefaultSettings) -> None:
+        self.energies: list[float] = []  # after each step of the last instant
+        self._settings = settings
+        self.features = FusedFeatures(views, settings)
+        self._silhouettes = Silhouettes(views)
+        self._trust = Trust(self._silhouettes)
+        self._population = Population(self._silhouettes.tables, settings.radius, settings.overlap_weight)
+        bounds = np.column_stack([area.corners(settings.margin), settings.heights])
+        self._proposals = Proposals(views, bounds, settings.birth_map)
+
+    def locate(
+        self, evidence: Mapping[int, Maps], forecast: Forecast, random: np.random.Generator
+    ) -> Sightings:
+        silhouettes = {camera: maps.silhouette for camera, maps in evidence.items()}
+        self.features.update({camera: maps.features for camera, maps in evidence.items()})
+        self._silhouettes.update(silhouettes, forecast.velocities)
+        self._proposals.begin(forecast)
+        beliefs = (LEAST_BELIEF + (1 - LEAST_BELIEF) * forecast.beliefs) * self._settings.track_weight
+        self._tracks = (
+            forecast.cylinders,
+            np.linalg.inv(forecast.covariances),
+            forecast.height_spreads,
+            beliefs,
+        )
+
+        population, tables = self._population, self._silhouettes.tables
+        population.clear(tables)
+        self.energies = list(anneal(population, self, self._settings, random))
+        cylinders = population.cylinders
+        explained, charges = np.moveaxis(population.evidence(tables.offsets), 2, 0)
+        margins = (explained - MARGIN_CHARGE * charges).sum(axis=1) / _price(cylinders[:, 2], self._settings.price)
+        if self._settings.learn_trust:
+            marks = cylinders[:, 3].astype(int)
+            certainties = np.append(forecast.beliefs, 0)[marks] * np.clip(margins / CERTAIN_MARGIN, 0, 1)
+            speeds = np.hypot(*tables.velocities[marks].T)
+            self._trust.learn(population, silhouettes, certainties, speeds, forecast.seconds)
+        return Sightings(cylinders, margins, explained)
+
+    def births(self, step: int, delta: float, random: np.random.Generator) -> np.ndarray:
+        """The tracks come first and alone, so that newcomers are only born for what they leave."""
+        if step == 0:
+            return self._proposals.tracks()
+        if step == 1:
+            self._proposals.draw_birth_map(self.features, self._population, self._settings.price, random)
+        return np.vstack(
+            [self._proposals.tracks(random), self._nursed(self._proposals.newborn(random), random)]
+        )
+
+    def _nursed(self, newborn: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """Move each newborn to a better fit before it is judged, and drop those with no hope."""
+        for _ in range(NURSING_ROUNDS):
+            if not len(newborn):
+                break
+            options = np.concatenate(
+                [newborn[:, None], self._proposals.moves(newborn, False, random)], axis=1
+            )
+            flat = options.reshape(-1, 4)
+            shares = (self._prior_terms(flat) + self._population.prospects(flat) @ [-1, 1]).reshape(
+                len(options), -1
+            )
+            newborn = options[np.arange(len(options)), shares.argmin(axis=1)][shares.min(axis=1) < HOPELESS]
+        return newborn
+
+    def _prior_terms(self, cylinders: np.ndarray) -> np.ndarray:
+        return _prior_terms(cylinders, self._settings.price, self._settings.height_weight, *self._tracks)
+
+    def own_terms(self, cylinders: np.ndarray) -> np.ndarray:
+        settings = self._settings
+        terms = self._prior_terms(cylinders)
+        new = np.flatnonzero(cylinders[:, 3] == NEWCOMER)
+        if len(new):
+            terms[new] += settings.feature_weight * data_term(
+                self.features.at(cylinders[new]), settings.threshold
+            )
+        return terms
+
+    def refine(self, population: Population, progress: float, random: np.random.Generator) -> None:
+        last = progress == 1
+        for _ in range(_LAST_ROUNDS if last else 1):
+            options = self._proposals.moves(population.cylinders, last, random)
+            population.move(options, self.own_terms(options.reshape(-1, 4)).reshape(options.shape[:2]))
+
+
+@kernel
+def _price(height: np.ndarray, usual_price: float) -> np.ndarray:
+    return usual_price * (height / USUAL_HEIGHT) ** PRICE_GROWTH
+
+
+@kernel
+def _prior_terms(
+    cylinders: np.ndarray,
+    usual_price: float,
+    height_weight: float,
+    expected: np.ndarray,
+    precisions: np.ndarray,
+    height_spreads: np.ndarray,
+    beliefs: np.ndarray,
+) -> np.ndarray:
+    """Return what each cylinder (n, 4) costs before any evidence: less, if it continues a track well."""
+    terms = _price(cylinders[:, 2].copy(), usual_price)
+    for index in range(len(cylinders)):
+        price, height, mark = terms[index], cylinders[index, 2], int(cylinders[index, 3])
+        oddness = height_weight * max(height - USUAL_HEIGHT, -CHILD_SHORTFALL) ** 2
+        terms[index] += oddness
+        if mark != NEWCOMER:
+            x, y = cylinders[index, 0] - expected[mark, 0], cylinders[index, 1] - expected[mark, 1]
+            surprise = (
+                precisions[mark, 0, 0] * x * x
+                + 2 * precisions[mark, 0, 1] * x * y
+                + precisions[mark, 1, 1] * y * y
+            )
+            pull = PLACE_PULL * PULL_TAIL * math.log1p(surprise / PULL_TAIL)
+            pull += HEIGHT_PULL * ((height - expected[mark, 2]) / height_spreads[mark]) ** 2
+            terms[index] += beliefs[mark] * (pull - PRICE_RELIEF * price - HEIGHT_RELIEF * oddness)
+    return terms

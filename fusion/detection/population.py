@@ -1,0 +1,403 @@
+"""A population of cylinders and its energy (3DMPP eqs. 9 and 11), changed by birth, death and moves.
+
+    energy = sum of each person's own term + gamma * sum of overlaps + silhouette term
+
+The model supplies the own terms. The silhouette term credits each foreground cell once, however many
+outlines cover it, so a ghost explains nothing new. It charges each person for the background under their
+outline: lightly at the rim, which only coats and strides fill, and heavily in the core. With no
+silhouettes this is the paper's energy.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from footfall.common.kernels import Real, inlined, kernel
+from footfall.common.messages import MAX_PEOPLE
+from footfall.fusion.detection.sightings import NEWCOMER
+from footfall.fusion.detection.silhouettes import BODY_MIDDLE, SilhouetteTables
+
+# A body is three stacked cylinders with rounded shoulders and crown. Radii are metres at 1.75 m tall.
+LEG_RADIUS, TORSO_RADIUS, HEAD_RADIUS = 0.24, 0.28, 0.125
+HIP, SHOULDER, ROUNDING = 0.45, 0.84, 0.1  # shares of the height
+THICKNESS = 0.7  # of the radius, along the line of sight
+SOLE, CROWN = 0.03, 0.03  # metres at each end that are too thin to show in a mask
+CORE, LEG_CORE = 0.6, 0.6  # of the radii
+CORE_COST, RIM_COST = 2.0, 0.15  # for a background cell, where a foreground cell earns 1
+MOST_CHARGE = 0.5  # from one camera, since it may be looking at a pillar
+NEWCOMER_CHARGE = 0.5  # of a track's, since a newcomer has had no time to find their best fit
+
+_OUTLINES_PER_COLUMN = 64
+_LANES = 8  # Outlines are traced in whole vectors of this many columns.
+_IN_TWO_PLACES = 10.0  # overlaps that two cylinders pay for continuing the same track
+_TOP, _BOTTOM, _OWNER = range(3)
+_MEASURE, _ADD, _REMOVE = np.arange(3)  # NumPy integers, so that one compiled version serves all three
+_NOBODY = np.int64(-1)
+_f = np.float32
+
+
+class _State(NamedTuple):
+    cylinders: np.ndarray  # (MAX_PEOPLE, 4): x, y, height, mark, by slot
+    own: np.ndarray  # (MAX_PEOPLE,)
+    first_columns: np.ndarray  # each camera's first entry in the next two
+    counts: np.ndarray  # how many outlines cross each column
+    spans: np.ndarray  # (columns, _OUTLINES_PER_COLUMN, 3): top row, bottom row, slot; sorted by top
+    bearings: np.ndarray  # (cameras, 2, n): each column's cosine and sine, on into a second turn
+    # What was found of the last cylinder measured:
+    edges: np.ndarray  # (cameras, 4, n): the top and bottom rows of its outline, and of its core
+    findings: np.ndarray  # (cameras, 4): foreground explained, charge, first column, number of columns
+    radius: float
+    overlap_weight: float
+
+
+class Population:
+    def __init__(self, tables: SilhouetteTables, radius: float, overlap_weight: float) -> None:
+        grids = tables.grids[:, None]
+        bounds = np.cumsum([0, *tables.grids["columns"]])
+        columns = np.arange(2 * grids["columns"].max() + _LANES)
+        bearings = grids["middle_bearing"] + (columns + 0.5 - grids["columns"] / 2) / grids["per_step"]
+        self._state = _State(
+            cylinders=np.zeros((MAX_PEOPLE, 4)),
+            own=np.zeros(MAX_PEOPLE),
+            first_columns=bounds,
+            counts=np.zeros(bounds[-1], np.int64),
+            spans=np.zeros((bounds[-1], _OUTLINES_PER_COLUMN, 3), np.float32),
+            bearings=np.stack([np.cos(bearings), np.sin(bearings)], axis=1).astype(np.float32),
+            edges=np.zeros((len(grids), 4, len(columns)), np.float32),
+            findings=np.zeros((len(grids), 4)),
+            radius=float(radius),
+            overlap_weight=float(overlap_weight),
+        )
+        self.clear(tables)
+
+    def clear(self, tables: SilhouetteTables) -> None:
+        """Start an instant with nobody."""
+        self._tables = tables
+        self._state.counts[:] = 0
+        self._alive = np.zeros(0, np.int64)
+        self.energy = 0.0
+
+    def __len__(self) -> int:
+        return len(self._alive)
+
+    @property
+    def cylinders(self) -> np.ndarray:
+        return np.asarray(self._state.cylinders[self._alive])
+
+    def birth_and_death(self, newborn: np.ndarray, own: np.ndarray, luck: np.ndarray, slack: float) -> None:
+        """Add `newborn` (n, 4), then remove everyone whose share of the energy exceeds their luck.
+
+        `luck` has an entry for each person and then each newborn. A newborn is dropped at once if it would
+        still die with `slack` to spare and no overlaps to pay for, which saves most of the work.
+        """
+        self._alive, change = _birth_and_death(
+            self._state, self._tables, self._alive, newborn, own, luck, slack
+        )
+        self.energy += change
+
+    def move(self, options: np.ndarray, own: np.ndarray) -> None:
+        """Move each person to the best of their `options` (people, n, 4), if that lowers the energy."""
+        self.energy += _move(self._state, self._tables, self._alive, options, own)
+
+    def prospects(self, cylinders: np.ndarray) -> np.ndarray:
+        """Return (n, 2): what each cylinder would explain, and be charged, if it alone were added."""
+        return np.asarray(
+            _evidence(self._state, self._tables, cylinders, np.full(len(cylinders), _NOBODY)).sum(axis=1)
+        )
+
+    def evidence(self, offsets: np.ndarray) -> np.ndarray:
+        """Return (people, cameras, 2): what each alone explains, and their charge, with these offsets."""
+        return _evidence(self._state, self._tables._replace(offsets=offsets), self.cylinders, self._alive)
+
+    def outlines(self) -> np.ndarray:
+        """Return rows of person, camera, column, top and bottom row, and the core's top and bottom row."""
+        return _outlines(self._state, self._tables, self._alive)
+
+
+@inlined
+def _pitch(rise: Real, distance: Real) -> Real:
+    return rise / (max(distance, _f(1e-6)) + abs(rise))
+
+
+@inlined
+def _outline(
+    side: Real, ahead: Real, eye: Real, height: Real, legs: Real, torso: Real, head: Real
+) -> tuple[Real, Real]:
+    """Return the top and bottom pitch of a body whose axis is `side` metres from a column's plane."""
+    chord = np.sqrt(max(torso * torso - side * side, _f(0)))
+    rounding, depth = _f(ROUNDING) * (_f(1) - chord / torso), _f(THICKNESS) * chord
+    rise = height * (_f(SHOULDER) - rounding) - eye
+    top = _pitch(rise, ahead - (depth if rise > 0 else -depth))
+    rise = height * (_f(HIP) + rounding) - eye
+    bottom = _pitch(rise, ahead + (depth if rise > 0 else -depth))
+    feet = _pitch(_f(SOLE) - eye, ahead - _f(THICKNESS) * np.sqrt(max(legs * legs - side * side, _f(0))))
+    chord = np.sqrt(max(head * head - side * side, _f(0)))
+    rise, depth = height - head + chord - eye, _f(THICKNESS) * chord
+    crown = _pitch(rise, ahead - (depth if rise > 0 else -depth))
+    top, bottom = (
+        max(top, crown if abs(side) < head else top),
+        min(bottom, feet if abs(side) < legs else bottom),
+    )
+    return top if abs(side) < torso else bottom, bottom
+
+
+@inlined
+def _trace(
+    grid: Any,
+    cosines: np.ndarray,
+    sines: np.ndarray,
+    east: Real,
+    north: Real,
+    height: Real,
+    tilt: Real,
+    edges: np.ndarray,
+) -> None:
+    """Fill `edges` with the top and bottom rows of a body's outline, and of its core. This has no branch."""
+    build, eye = np.sqrt(height / _f(1.75)), _f(grid.z)
+    legs, torso, head = _f(LEG_RADIUS) * build, _f(TORSO_RADIUS) * build, _f(HEAD_RADIUS)
+    first, per_step, last = _f(grid.top_pitch + tilt), _f(grid.per_step), _f(grid.rows - 0.01)
+    for which in range(2):
+        tops, bottoms = edges[2 * which], edges[2 * which + 1]
+        for index in range(len(cosines)):
+            side = east * sines[index] - north * cosines[index]
+            ahead = east * cosines[index] + north * sines[index]
+            top, bottom = _outline(side, ahead, eye, height - _f(CROWN), legs, torso, head)
+            tops[index] = max((first - top) * per_step, _f(0))
+            bottoms[index] = min((first - bottom) * per_step, last)
+        legs, torso, head = legs * _f(LEG_CORE), torso * _f(CORE), head * _f(CORE)
+
+
+@inlined
+def _below(sums: np.ndarray, start: Any, stride: Any, row: Real) -> Any:
+    """Sum a column from a fractional row down. Unsigned indices spare numba's check for negative ones."""
+    whole = np.int32(row)
+    index = start + np.uint64(whole) * stride
+    return sums[index] + (sums[index + stride] - sums[index]) * (row - _f(whole))
+
+
+@kernel
+def _silhouette(
+    state: _State, tables: SilhouetteTables, cylinder: np.ndarray, slot: Any, action: Any
+) -> float:
+    """Walk a cylinder's outline in every camera, to add it, remove it, or measure its silhouette term.
+
+    Measuring ignores the outline that `slot` has now, so a move can be judged without making it.
+    """
+    height, owner = cylinder[2], _f(slot)
+    torso = TORSO_RADIUS * math.sqrt(height / 1.75)
+    counts, spans, sums, findings = state.counts, state.spans, tables.sums, state.findings
+    term, mark = 0.0, int(cylinder[3])
+    strictness = NEWCOMER_CHARGE if mark == NEWCOMER else 1.0
+    for camera in tables.cameras:
+        grid = tables.grids[camera]
+        turn, tilt, lag = tables.offsets[camera, 0], tables.offsets[camera, 1], tables.offsets[camera, 2]
+        east = cylinder[0] - lag * tables.velocities[mark, 0] - grid.x
+        north = cylinder[1] - lag * tables.velocities[mark, 1] - grid.y
+        east, north = east - turn * north, north + turn * east
+        distance = math.sqrt(east * east + north * north)
+        if distance > grid.reach:
+            continue
+        turned = math.atan2(north, east) - grid.middle_bearing
+        middle = grid.columns / 2 + (turned - math.tau * np.rint(turned / math.tau)) * grid.per_step
+        half = (math.asin(torso / distance) if distance > torso else math.pi) * grid.per_step
+        first, end = math.ceil(middle - half - 0.5), math.ceil(middle + half - 0.5)
+        if grid.columns == grid.full_turn:
+            first, end = first % grid.columns, first % grid.columns + min(end - first, grid.columns)
+        else:
+            first, end = max(first, 0), min(end, grid.columns)
+        if first >= end:
+            continue
+        traced = first + (end - first + _LANES - 1) // _LANES * _LANES
+        cosines, sines = state.bearings[camera, 0, first:traced], state.bearings[camera, 1, first:traced]
+        edges = state.edges[camera]
+        _trace(grid, cosines, sines, _f(east), _f(north), _f(height), tilt, edges)
+        explained, empty, stride = _f(0), _f(0), np.uint64(2 * grid.columns)
+        for across in range(end - first):
+            top, bottom = edges[0, across], edges[1, across]
+            column = first + across - (grid.columns if first + across >= grid.columns else 0)
+            line = np.uint64(state.first_columns[camera] + column)
+            count = counts[line]
+            if action == _REMOVE:
+                counts[line] = 0
+                for index in range(count):
+                    if spans[line, index, _OWNER] != owner:
+                        for field in range(3):
+                            spans[line, counts[line], field] = spans[line, index, field]
+                        counts[line] += 1
+            elif top >= bottom:
+                continue
+            elif action == _MEASURE:
+                full = np.uint64(tables.starts[camera] + 2 * column)
+                bare = full + np.uint64(1)
+                empty += _f(RIM_COST) * (_below(sums, bare, stride, top) - _below(sums, bare, stride, bottom))
+                core_top, core_bottom = edges[2, across], edges[3, across]
+                if core_top < core_bottom:
+                    core = _below(sums, bare, stride, core_top) - _below(sums, bare, stride, core_bottom)
+                    empty += _f(CORE_COST) * core
+                for index in range(count):
+                    other_top, other_bottom = spans[line, index, _TOP], spans[line, index, _BOTTOM]
+                    if other_top >= bottom:
+                        break
+                    if other_bottom > top and spans[line, index, _OWNER] != owner:
+                        if other_top > top:
+                            explained += _below(sums, full, stride, top) - _below(
+                                sums, full, stride, other_top
+                            )
+                        top = other_bottom
+                if top < bottom:
+                    explained += _below(sums, full, stride, top) - _below(sums, full, stride, bottom)
+            elif count < _OUTLINES_PER_COLUMN:
+                counts[line] += 1
+                while count > 0 and spans[line, count - 1, _TOP] > top:
+                    for field in range(3):
+                        spans[line, count, field] = spans[line, count - 1, field]
+                    count -= 1
+                spans[line, count, _TOP], spans[line, count, _BOTTOM] = top, bottom
+                spans[line, count, _OWNER] = owner
+        charge = min(float(empty) * math.sqrt(distance**2 + (grid.z - BODY_MIDDLE) ** 2), MOST_CHARGE) * strictness
+        findings[camera, 0], findings[camera, 1] = explained, charge
+        findings[camera, 2], findings[camera, 3] = first, end - first
+        term += charge - float(explained)
+    return term
+
+
+@kernel
+def _overlaps(state: _State, members: np.ndarray, cylinder: np.ndarray, slot: Any) -> float:
+    """Return gamma times the sum of eq. 11, intersection over union, with everyone but `slot`."""
+    total, others = 0.0, state.cylinders
+    for other in members:
+        if other in (_NOBODY, slot):
+            continue
+        if cylinder[3] == others[other, 3] != NEWCOMER:
+            total += _IN_TWO_PLACES
+        squared = (cylinder[0] - others[other, 0]) ** 2 + (cylinder[1] - others[other, 1]) ** 2
+        if squared < (2 * state.radius) ** 2:
+            gap = math.sqrt(squared) / (2 * state.radius)
+            lens = (math.acos(gap) - gap * math.sqrt(1 - gap * gap)) * 2 / math.pi
+            shared = lens * min(cylinder[2], others[other, 2])
+            total += shared / (cylinder[2] + others[other, 2] - shared)
+    return state.overlap_weight * total
+
+
+@kernel
+def _share(state: _State, tables: SilhouetteTables, members: np.ndarray, slot: Any) -> Any:
+    """Return the energy with this person less the energy without them."""
+    cylinder = state.cylinders[slot]
+    shared = _overlaps(state, members, cylinder, slot) + _silhouette(state, tables, cylinder, slot, _MEASURE)
+    return state.own[slot] + shared
+
+
+@kernel
+def _evidence(
+    state: _State, tables: SilhouetteTables, cylinders: np.ndarray, slots: np.ndarray
+) -> np.ndarray:
+    evidence = np.zeros((len(slots), len(state.findings), 2))
+    for index, slot in enumerate(slots):
+        state.findings[:] = 0
+        _silhouette(state, tables, cylinders[index], slot, _MEASURE)
+        for camera, which in np.ndindex(evidence.shape[1:]):
+            evidence[index, camera, which] = state.findings[camera, which]
+    return evidence
+
+
+@kernel
+def _outlines(state: _State, tables: SilhouetteTables, alive: np.ndarray) -> np.ndarray:
+    table, count = np.empty((state.counts.sum(), 7), np.float32), 0
+    for index, slot in enumerate(alive):
+        state.findings[:] = 0
+        _silhouette(state, tables, state.cylinders[slot], slot, _MEASURE)
+        for camera in tables.cameras:
+            for across in range(int(state.findings[camera, 3])):
+                if count < len(table) and state.edges[camera, 0, across] < state.edges[camera, 1, across]:
+                    column = int(state.findings[camera, 2] + across) % tables.grids[camera].columns
+                    table[count, 0], table[count, 1], table[count, 2] = index, camera, column
+                    for edge in range(4):
+                        table[count, 3 + edge] = state.edges[camera, edge, across]
+                    count += 1
+    return table[:count]
+
+
+@kernel
+def _birth_and_death(
+    state: _State,
+    tables: SilhouetteTables,
+    alive: np.ndarray,
+    newborn: np.ndarray,
+    own: np.ndarray,
+    luck: np.ndarray,
+    slack: float,
+) -> tuple[np.ndarray, float]:
+    """Return the surviving slots and the change in energy."""
+    count, change = len(alive), 0.0
+    members = np.full(min(count + len(newborn), MAX_PEOPLE), _NOBODY)
+    members[:count] = alive
+    limits = luck.copy()
+    taken = np.zeros(MAX_PEOPLE, np.bool_)
+    taken[alive] = True
+
+    excess = own - luck[len(alive) :]
+    for index in range(len(newborn)):
+        excess[index] += _silhouette(state, tables, newborn[index], _NOBODY, _MEASURE)
+    hopeful = np.flatnonzero(excess <= slack)
+    for index in hopeful[np.argsort(excess[hopeful], kind="mergesort")]:
+        if count == len(members):
+            break
+        alone = own[index] + _silhouette(state, tables, newborn[index], _NOBODY, _MEASURE)
+        if alone - luck[len(alive) + index] > slack:
+            continue
+        slot = np.argmin(taken)
+        change += alone + _overlaps(state, members[:count], newborn[index], _NOBODY)
+        for field in range(4):
+            state.cylinders[slot, field] = newborn[index, field]
+        state.own[slot], taken[slot] = own[index], True
+        members[count], limits[count] = slot, luck[len(alive) + index]
+        _silhouette(state, tables, newborn[index], slot, _ADD)
+        count += 1
+
+    # The least useful person is judged first. A death only makes the others more useful, so a stale
+    # share is an upper bound, and need only be measured again when it comes to the top.
+    members = members[:count]
+    shares = np.empty(count)
+    for index in range(count):
+        shares[index] = _share(state, tables, members, members[index])
+    fresh, judged = np.ones(count, np.bool_), 0
+    while judged < count:
+        index = int(np.argmax(shares))
+        slot = members[index]
+        if not fresh[index]:
+            shares[index], fresh[index] = _share(state, tables, members, slot), True
+            continue
+        if shares[index] > limits[index]:
+            change -= shares[index]
+            _silhouette(state, tables, state.cylinders[slot], slot, _REMOVE)
+            members[index] = _NOBODY
+            fresh[:] = False
+        shares[index] = -np.inf
+        judged += 1
+    return members[members != _NOBODY], change
+
+
+@kernel
+def _move(
+    state: _State, tables: SilhouetteTables, alive: np.ndarray, options: np.ndarray, own: np.ndarray
+) -> float:
+    """Return the change in energy."""
+    change = 0.0
+    for index, slot in enumerate(alive):
+        before = best = _share(state, tables, alive, slot)
+        chosen = -1
+        for option in range(options.shape[1]):
+            cylinder = options[index, option]
+            share = own[index, option] + _overlaps(state, alive, cylinder, slot)
+            share += _silhouette(state, tables, cylinder, slot, _MEASURE)
+            if share < best:
+                best, chosen = share, option
+        if chosen >= 0:
+            _silhouette(state, tables, state.cylinders[slot], slot, _REMOVE)
+            for field in range(4):
+                state.cylinders[slot, field] = options[index, chosen, field]
+            state.own[slot] = own[index, chosen]
+            _silhouette(state, tables, state.cylinders[slot], slot, _ADD)
+            change += best - before
+    return change

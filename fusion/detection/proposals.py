@@ -1,0 +1,126 @@
+"""Where the default model tries people: the birth map, and the moves that refine a survivor."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from footfall.common.kernels import kernel
+from footfall.fusion.detection.features import FusedFeatures
+from footfall.fusion.detection.population import Population
+from footfall.fusion.detection.rig import View
+from footfall.fusion.detection.sightings import NEWCOMER, Forecast
+
+PLACES_PER_SQUARE_METRE = 20.0
+LEAST_PROMISE = 0.8  # of the price: what a place must have left to explain, to stay on the birth map
+BIRTH_CHANCE = 0.5  # for each place and step, where f is 1
+BIRTH_SPACING = 0.6  # metres. Of the places drawn in such a square, only the most promising is born.
+JOIN_CHANCE = 0.5  # that a place near a track is offered as that person
+_JOIN_GATE = 12.0  # squared standard deviations
+_PLANE_STEP = 0.1
+
+# The moves tried for each person in a round, by their longest spread in metres: over the floor, in height,
+# and along a camera's line of sight, which that camera hardly notices and so no other move would find.
+_STRIDES = np.array(
+    [[0, 0, 0.6], [0.05, 0.05, 0.6], [0.22, 0.09, 0], [0.22, 0, 0], [0.22, 0, 0], [0, 0.15, 0]]
+)
+_SHORTEST_STRIDE, _LAST_STRIDE = 0.15, 0.4  # of the longest
+
+
+class Proposals:
+    def __init__(self, views: Sequence[View], bounds: np.ndarray, birth_map: bool) -> None:
+        """`bounds` (2, 3) are the lowest and highest x, y and height."""
+        self._birth_map = birth_map
+        self._eyes = np.array([view.grid.position for view in views])
+        self._bounds = bounds
+
+    def begin(self, forecast: Forecast) -> None:
+        self._forecast = forecast
+        marks = np.arange(len(forecast.cylinders))
+        self._expected = np.column_stack([np.clip(forecast.cylinders, *self._bounds), marks])
+        self._scatter = np.linalg.cholesky(forecast.covariances)
+
+    def tracks(self, random: np.random.Generator | None = None) -> np.ndarray:
+        """Return each track's cylinder: where it is expected or, given randomness, where it might be."""
+        tracks = self._expected.copy()
+        if random:
+            tracks[:, :2] += (self._scatter @ random.normal(size=(len(tracks), 2, 1)))[..., 0]
+            tracks[:, :3] = np.minimum(np.maximum(tracks[:, :3], self._bounds[0]), self._bounds[1])
+        return tracks
+
+    def draw_birth_map(
+        self, features: FusedFeatures, population: Population, price: float, random: np.random.Generator
+    ) -> None:
+        """Find places where the averaged features show legs and a head that nobody yet explains."""
+        low, high = self._bounds
+        floor = features.leg_places(PLACES_PER_SQUARE_METRE, random)
+        floor = floor[((floor >= low[:2]) & (floor <= high[:2])).all(axis=1)]
+        if not self._birth_map:  # As many, but anywhere.
+            floor = random.uniform(low[:2], high[:2], floor.shape)
+        places = np.column_stack([floor, np.tile([(low[2] + 2 * high[2]) / 3, NEWCOMER], (len(floor), 1))])
+        explained, charges = population.prospects(places).T
+        order = np.argsort(charges / 2 - explained, kind="stable")
+        places = places[order[explained[order] > LEAST_PROMISE * price]]
+
+        span, strengths = high[2] - low[2], np.ones(len(places))
+        if self._birth_map:
+            lifts = np.linspace(0, span, max(round(span / _PLANE_STEP), 1), endpoint=False)
+            places[:, 2] = low[2] + random.random(len(places)) * span / len(lifts)
+            places[:, 2], strengths = features.strongest(places, lifts)
+        self._places, self._chances = places, BIRTH_CHANCE * np.sqrt(strengths)
+        if len(self._expected) and len(places):
+            self._offer_to_tracks(self._forecast, random)
+
+    def _offer_to_tracks(self, forecast: Forecast, random: np.random.Generator) -> None:
+        places = self._places
+        nearest = KDTree(self._expected[:, :2]).query(places[:, :2])[1]
+        offsets = places[:, :2] - self._expected[nearest, :2]
+        surprises = np.einsum("ni,nij,nj->n", offsets, np.linalg.inv(forecast.covariances)[nearest], offsets)
+        joins = (surprises < _JOIN_GATE) & (random.random(len(places)) < JOIN_CHANCE)
+        places[joins, 2:] = self._expected[nearest[joins], 2:]
+
+    def newborn(self, random: np.random.Generator) -> np.ndarray:
+        drawn = self._places[random.random(len(self._places)) < self._chances]
+        if len(drawn) < 2:
+            return drawn
+        squares = np.floor(drawn[:, :2] / BIRTH_SPACING + random.random(2)) @ [1, 1j]
+        return np.asarray(drawn[np.unique(squares, return_index=True)[1]])
+
+    def moves(self, cylinders: np.ndarray, last: bool, random: np.random.Generator) -> np.ndarray:
+        """Return options (people, moves, 4) for each of `cylinders`."""
+        shape = (len(cylinders), len(_STRIDES))
+        strides = _STRIDES * (_LAST_STRIDE if last else 1)
+        return _moves(
+            cylinders,
+            strides,
+            random.normal(size=(*shape, 4)),
+            random.random((*shape, 2)),
+            self._eyes,
+            self._bounds,
+        )
+
+
+@kernel
+def _moves(
+    cylinders: np.ndarray,
+    strides: np.ndarray,
+    normal: np.ndarray,
+    uniform: np.ndarray,
+    eyes: np.ndarray,
+    bounds: np.ndarray,
+) -> np.ndarray:
+    options = np.empty((len(cylinders), len(strides), 4))
+    for person, move in np.ndindex(options.shape[:2]):
+        scale, eye = _SHORTEST_STRIDE ** uniform[person, move, 0], int(uniform[person, move, 1] * len(eyes))
+        distance = math.hypot(cylinders[person, 0] - eyes[eye, 0], cylinders[person, 1] - eyes[eye, 1])
+        along = strides[move, 2] * normal[person, move, 3] / (distance + 1)
+        for axis in range(3):
+            step = strides[move, axis // 2] * normal[person, move, axis]
+            if axis < 2 or strides[move, 1]:  # Then the head stays where the camera sees it.
+                step += along * (cylinders[person, axis] - eyes[eye, axis])
+            options[person, move, axis] = min(
+                max(cylinders[person, axis] + scale * step, bounds[0, axis]), bounds[1, axis]
+            )
+        options[person, move, 3] = cylinders[person, 3]
+    return options

@@ -1,0 +1,31 @@
+"""What a model and the tracker tell each other about an instant."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+NEWCOMER = -1  # the mark of a cylinder that continues no track
+
+
+class Maps(NamedTuple):
+    """One camera's evidence for one instant."""
+
+    silhouette: np.ndarray
+    features: np.ndarray
+
+
+class Forecast(NamedTuple):
+    """Where the tracker expects people. A cylinder's mark is an index into these."""
+
+    cylinders: np.ndarray = np.zeros((0, 3))
+    velocities: np.ndarray = np.zeros((0, 2))
+    covariances: np.ndarray = np.zeros((0, 2, 2))
+    height_spreads: np.ndarray = np.zeros(0)
+    beliefs: np.ndarray = np.zeros(0)  # from 0, for a doubtful track, to 1
+    seconds: float = 0.0  # that this instant's evidence stands for
+
+
+class Sightings(NamedTuple):
+    cylinders: np.ndarray  # (n, 4): x, y, height, mark
+    margins: np.ndarray  # (n,): the evidence for each, where 1 is just enough for a newcomer
+    shares: np.ndarray  # (n, cameras): how many bodies' worth of each a camera shows

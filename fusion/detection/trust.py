@@ -1,0 +1,136 @@
+"""Learn, while running, how far each part of each view can be believed, and how each camera is off.
+
+The teachers are the people who are beyond doubt. Where their cores keep falling on background, something
+hides them, and background there counts for less. Where foreground keeps appearing with nobody near, such
+as in a tree, foreground counts for less.
+"""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from footfall.common.kernels import kernel
+from footfall.common.upright import BACKGROUND, FOREGROUND
+from footfall.fusion.detection.population import Population
+from footfall.fusion.detection.silhouettes import PATCH, Silhouettes
+
+_COVERED, _MISSED, _OPEN, _STRAY = range(4)  # seconds, tallied for each patch
+COVERED_MEMORY, OPEN_MEMORY = 20.0, 120.0  # seconds of each kind over which a tally fades
+COVERED_PRIOR, OPEN_PRIOR = 0.3, 20.0  # seconds of each kind that a patch is credited with at first
+USUAL_MISS = 0.15  # the share of a core that a clear view shows as background
+LEAST_TRUST, STEEPNESS = 0.1, 1.5
+HALF_TRUST_STRAY = 0.1  # the share of time with stray foreground at which it counts half
+STANDING = 0.3  # metres a second. Someone who stands teaches less, being the same lesson again.
+OFFSET_RATE = 3.0  # probes a second, at the steepest slope
+OFFSET_MEMORY = 60.0  # seconds over which an offset that the evidence does not hold up fades
+MISFIT_MEMORY, MISFIT_PRIOR = 20.0, 40.0  # seconds, and patch-seconds (about one person for a second)
+USUAL_MISFIT, MISFIT_STEEPNESS = (
+    0.1,
+    1.0,
+)  # How a whole camera's worth falls as it fits worse than the others.
+LEAST_WORTH, MOST_WORTH = 0.6, 1.0
+_TIME_PROBE = 0.04  # seconds
+
+
+class Trust:
+    def __init__(self, silhouettes: Silhouettes) -> None:
+        self._weights, self._offsets = silhouettes.trust, silhouettes.tables.offsets
+        shapes = [(4, weights.shape[1], -(-weights.shape[2] // PATCH)) for weights in self._weights]
+        self._tallies = [np.zeros(shape, np.float32) for shape in shapes]
+        steps = 1 / silhouettes.tables.grids["per_step"]
+        self._probes = np.column_stack([steps, steps, np.full(len(steps), _TIME_PROBE)])
+        self._worths = silhouettes.worths
+        self._misfits = np.zeros((len(steps), 2))  # patch-seconds of stray foreground, and of all
+        self._turn = 0
+
+    def learn(
+        self,
+        population: Population,
+        maps: Mapping[int, np.ndarray],
+        certainties: np.ndarray,
+        speeds: np.ndarray,
+        seconds: float,
+    ) -> None:
+        """Learn from one instant that stands for `seconds`. `certainties` run from 0 to 1 for each person."""
+        outlines, lessons = population.outlines(), certainties * np.minimum(STANDING + speeds, 1)
+        outlines = outlines[np.argsort(outlines[:, 1], kind="stable")]
+        bounds = np.searchsorted(outlines[:, 1], np.arange(len(self._weights) + 1))
+        for camera, labels in maps.items():
+            own = outlines[bounds[camera] : bounds[camera + 1]]
+            counts = _tally(labels, own, lessons, seconds, self._tallies[camera], self._weights[camera])
+            self._misfits[camera] += (counts - self._misfits[camera] / MISFIT_MEMORY) * seconds
+        misfits = self._misfits[:, 0] / (self._misfits[:, 1] + MISFIT_PRIOR) + USUAL_MISFIT
+        usual = np.sort(misfits[list(maps)])[(len(maps) - 1) // 2]
+        self._worths[:] = np.clip((usual / misfits) ** MISFIT_STEEPNESS, LEAST_WORTH, MOST_WORTH)
+        if certainties.any():
+            self._turn = (self._turn + 1) % 3
+            self._descend(population, certainties, self._turn, 3 * seconds)
+
+    def _descend(self, population: Population, certainties: np.ndarray, which: int, seconds: float) -> None:
+        """Move one kind of offset, for every camera, towards a better fit of the people."""
+        probes = self._probes * (np.arange(3) == which)
+        less, more = (
+            np.tensordot(certainties, population.evidence(self._offsets + sign * probes), 1)
+            for sign in (-1, 1)
+        )
+        slopes = (more - less) @ [1, -1] / (more[:, 0] + less[:, 0] + 1)
+        steps = self._offsets[:, which] / probes[:, which] * math.exp(-seconds / OFFSET_MEMORY)
+        steps += np.clip(OFFSET_RATE * seconds * slopes, -1, 1)
+        # A tilt or a delay that all cameras share would only make everyone shorter, or late.
+        self._offsets[:, which] = (steps - (np.median(steps) if which else 0)) * probes[:, which]
+
+
+@kernel
+def _tally(
+    labels: np.ndarray,
+    outlines: np.ndarray,
+    lessons: np.ndarray,
+    seconds: float,
+    tallies: np.ndarray,
+    weights: np.ndarray,
+) -> np.ndarray:
+    """Update `tallies` (4, patch rows, patch columns) and `weights`. A patch's middle cell speaks for it."""
+    rows, columns = tallies.shape[1:]
+    covers = np.full((rows, columns), -1.0)  # below 0 with nobody near
+    for line in range(len(outlines)):
+        lesson, column = lessons[int(outlines[line, 0])], int(outlines[line, 2])
+        middle = column % PATCH == PATCH // 2
+        for row in range(int(outlines[line, 3]) // PATCH, min(int(outlines[line, 4]) // PATCH + 2, rows)):
+            in_core = middle and outlines[line, 5] < (row + 0.5) * PATCH < outlines[line, 6]
+            covers[row, column // PATCH] = max(covers[row, column // PATCH], lesson if in_core else 0.0)
+
+    counts = np.zeros(2)
+    fade = math.exp(-seconds / OPEN_MEMORY)
+    for row in range(rows):
+        cells = labels[min(row * PATCH + PATCH // 2, len(labels) - 1)]
+        for column in range(columns):
+            label = cells[min(column * PATCH + PATCH // 2, len(cells) - 1)]
+            if label == FOREGROUND:
+                counts[0] += covers[row, column] < 0
+                counts[1] += 1
+            if covers[row, column] > 0:
+                taught, which = covers[row, column] * seconds, 1
+                tallies[_COVERED, row, column] += taught * (
+                    1 - tallies[_COVERED, row, column] / COVERED_MEMORY
+                )
+                tallies[_MISSED, row, column] += taught * (
+                    (label == BACKGROUND) - tallies[_MISSED, row, column] / COVERED_MEMORY
+                )
+                missed = tallies[_MISSED, row, column] + USUAL_MISS * COVERED_PRIOR
+                shown = 1 - missed / (tallies[_COVERED, row, column] + COVERED_PRIOR)
+                weight = max(min(max(shown, 0.0) / (1 - USUAL_MISS), 1.0) ** STEEPNESS, LEAST_TRUST)
+            elif covers[row, column] < 0:
+                tallies[_OPEN, row, column] = tallies[_OPEN, row, column] * fade + seconds
+                if label != FOREGROUND and tallies[_STRAY, row, column] < 0.01:
+                    continue
+                tallies[_STRAY, row, column] = tallies[_STRAY, row, column] * fade + seconds * (
+                    label == FOREGROUND
+                )
+                stray, which = tallies[_STRAY, row, column] / (tallies[_OPEN, row, column] + OPEN_PRIOR), 0
+                weight = 1 / (1 + (stray / HALF_TRUST_STRAY) ** 2)
+            else:
+                continue
+            for cell in range(column * PATCH, min((column + 1) * PATCH, len(cells))):
+                weights[which, row, cell] = weight
+    return counts

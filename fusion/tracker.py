@@ -1,0 +1,165 @@
+"""Follow people from instant to instant: a Kalman filter and a running weight of evidence for each.
+
+Every lifetime and rate is in seconds, so the tracker behaves alike at any frame rate.
+"""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from footfall.fusion.detection.sightings import Forecast, Sightings
+
+TRACK = np.dtype(
+    [
+        ("id", "i8"),  # 0 until the track is first reported
+        ("state", "f8", 4),  # x, y and their velocities
+        ("covariance", "f8", (4, 4)),
+        ("height", "f8"),
+        ("height_seconds", "f8"),  # of clear views that the height rests on
+        ("score", "f8"),  # log-odds that this is a person
+        ("unseen", "f8"),  # seconds
+        ("origin", "f8", 2),
+        ("stayed", "f8"),  # seconds near `origin`; infinite until they walk, as a hole in a mask never does
+        ("sighting", "i8"),  # its index at this instant, or -1
+    ]
+)
+
+ACCELERATION = 0.5  # square metres per cubic second: how freely people change their velocity
+FIRST_SPEED = 1.0  # metres a second: the spread of a newcomer's velocity
+ACROSS_ERROR = 0.12  # metres across a camera's line of sight, for a whole body in view
+RANGE_ERROR = 0.08  # metres along it, for each camera height of distance
+WORST_ERROR = 0.5
+SLACK = 0.12  # metres by which a silhouette's best place wanders round a person's path
+GATE = 16.0  # squared standard deviations
+HEIGHT_ERROR, HEIGHT_MEMORY = 0.1, 20.0
+MEMORY = 2.5  # seconds for which a missing person keeps their identity
+COAST = 0.2
+EVIDENCE_RATE = 4.0  # log-odds a second, for each price by which the evidence exceeds NEUTRAL
+NEUTRAL = 0.95
+FIRST_WEIGHT, FIRST_NEUTRAL = 1.5, 1.5
+MISS_RATE = 4.0
+HIGHEST_SCORE, LOWEST_SCORE = 6.0, -3.0
+FULL_BELIEF = 3.0
+MARK_BONUS = 2.0
+WALKED = 0.7  # metres
+_LONGEST_STEP = 0.5  # seconds that one instant's evidence can count for
+
+
+class Tracker:
+    def __init__(self, cameras: np.ndarray, judges: bool = True) -> None:
+        """`cameras` (n, 3) are their positions. A tracker that does not judge believes every sighting."""
+        self._cameras, self._judges = cameras, judges
+        self._tracks = np.zeros(0, TRACK)
+        self._issued = 0
+        self._time: float | None = None
+        self._seconds = 0.0
+
+    def predict(self, time: float) -> Forecast:
+        self._seconds = seconds = 0.0 if self._time is None else time - self._time
+        self._time = time
+        self._tracks["unseen"] += seconds
+        self._tracks = tracks = self._tracks[self._tracks["unseen"] <= MEMORY]
+        motion, noise = np.eye(4), np.eye(4) * seconds
+        motion[0, 2] = motion[1, 3] = seconds
+        noise[0, 0] = noise[1, 1] = seconds**3 / 3
+        noise[0, 2] = noise[2, 0] = noise[1, 3] = noise[3, 1] = seconds**2 / 2
+        tracks["state"] = tracks["state"] @ motion.T
+        tracks["covariance"] = motion @ tracks["covariance"] @ motion.T + ACCELERATION * noise
+        return Forecast(
+            cylinders=np.column_stack([tracks["state"][:, :2], tracks["height"]]),
+            velocities=tracks["state"][:, 2:],
+            seconds=min(seconds, _LONGEST_STEP),
+            covariances=tracks["covariance"][:, :2, :2] + SLACK**2 * np.eye(2),
+            height_spreads=self._height_spreads(),
+            beliefs=np.clip(tracks["score"] / FULL_BELIEF, 0, 1),
+        )
+
+    def update(self, sightings: Sightings) -> np.ndarray:
+        """Take the sightings of the instant last predicted. Return the tracks that are believed."""
+        errors = self._errors(sightings)
+        rows, columns = self._associate(sightings, errors)
+        step = min(self._seconds, _LONGEST_STEP)
+        tracks = self._tracks
+        tracks["sighting"] = -1
+        tracks["sighting"][rows], tracks["unseen"][rows] = columns, 0
+        rates = np.full(len(tracks), -MISS_RATE)
+        rates[rows] = EVIDENCE_RATE * np.clip(sightings.margins[columns] - NEUTRAL, -1, 3)
+        tracks["score"] = np.minimum(tracks["score"] + step * rates, HIGHEST_SCORE)
+        tracks["score"] = np.where(
+            tracks["id"] > 0, np.maximum(tracks["score"], LOWEST_SCORE), tracks["score"]
+        )
+
+        covariances = tracks["covariance"][rows]
+        gains = covariances[:, :, :2] @ np.linalg.inv(covariances[:, :2, :2] + errors[columns])
+        surprises = sightings.cylinders[columns, :2] - tracks["state"][rows, :2]
+        tracks["state"][rows] += (gains @ surprises[..., None])[..., 0]
+        tracks["covariance"][rows] = covariances - gains @ covariances[:, :2]
+        clear = step * np.minimum(sightings.shares[columns].sum(axis=1), 2) / 2
+        tracks["height_seconds"][rows] = total = np.minimum(
+            tracks["height_seconds"][rows] + clear, HEIGHT_MEMORY
+        )
+        tracks["height"][rows] += (sightings.cylinders[columns, 2] - tracks["height"][rows]) * clear / total
+        tracks["stayed"] += self._seconds
+        walked = np.hypot(*(tracks["state"][:, :2] - tracks["origin"]).T) > WALKED
+        tracks["origin"][walked], tracks["stayed"][walked] = tracks["state"][walked, :2], 0
+
+        kept = (tracks["id"] > 0) | ((tracks["sighting"] >= 0) & (tracks["score"] > LOWEST_SCORE))
+        new = np.ones(len(errors), bool)
+        new[columns] = False
+        self._tracks = tracks = np.append(tracks[kept], _new_tracks(sightings, errors, np.flatnonzero(new)))
+        believed = (
+            (tracks["score"] > 0) & (tracks["unseen"] <= COAST) if self._judges else tracks["sighting"] >= 0
+        )
+        unnamed = np.flatnonzero(believed & (tracks["id"] == 0))
+        tracks["id"][unnamed] = self._issued + 1 + np.arange(len(unnamed))
+        self._issued += len(unnamed)
+        return tracks[believed]
+
+    def _height_spreads(self) -> np.ndarray:
+        return np.asarray(HEIGHT_ERROR * np.sqrt(1 + 0.3 / self._tracks["height_seconds"]))
+
+    def _errors(self, sightings: Sightings) -> np.ndarray:
+        """Return each sighting's covariance (n, 2, 2). A camera tells bearing well, and range less well."""
+        offsets = sightings.cylinders[:, None, :2] - self._cameras[:, :2]
+        distances = np.hypot(offsets[..., 0], offsets[..., 1]) + 1e-9
+        along = offsets / distances[..., None]
+        weights = np.minimum(sightings.shares, 1)
+        across = weights / ACROSS_ERROR**2
+        ranging = weights / (ACROSS_ERROR + RANGE_ERROR * distances / self._cameras[:, 2]) ** 2
+        information = (along * (ranging - across)[..., None]).swapaxes(1, 2) @ along
+        information += (across.sum(axis=1) + WORST_ERROR**-2)[:, None, None] * np.eye(2)
+        return np.linalg.inv(information)
+
+    def _associate(self, sightings: Sightings, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the indices of the tracks and the sightings that are the same people."""
+        tracks = self._tracks
+        offsets = sightings.cylinders[:, :2] - tracks["state"][:, None, :2]
+        spread = tracks["covariance"][:, None, :2, :2] + errors + SLACK**2 * np.eye(2)
+        xx, xy, yy = spread[..., 0, 0], spread[..., 0, 1], spread[..., 1, 1]
+        x, y = offsets[..., 0], offsets[..., 1]
+        determinants = xx * yy - xy * xy
+        surprises = (yy * x * x - 2 * xy * x * y + xx * y * y) / determinants
+        growth = (sightings.cylinders[:, 2] - tracks["height"][:, None]) / self._height_spreads()[:, None]
+        costs = (
+            surprises
+            + np.log(determinants)
+            + np.minimum(growth**2, 6)
+            - np.minimum(tracks["score"], 3)[:, None]
+        )
+        costs -= MARK_BONUS * (sightings.cylinders[:, 3] == np.arange(len(tracks))[:, None])
+        allowed = (surprises <= GATE) & (costs < NEW_COST)
+        rows, columns = linear_sum_assignment(np.where(allowed, costs, NEW_COST))
+        return rows[allowed[rows, columns]], columns[allowed[rows, columns]]
+
+
+NEW_COST = 10.0
+
+
+def _new_tracks(sightings: Sightings, errors: np.ndarray, which: np.ndarray) -> np.ndarray:
+    tracks = np.zeros(len(which), TRACK)
+    tracks["state"][:, :2] = tracks["origin"] = sightings.cylinders[which, :2]
+    tracks["covariance"] = np.eye(4) * FIRST_SPEED**2
+    tracks["covariance"][:, :2, :2] = errors[which]
+    tracks["height"], tracks["height_seconds"] = sightings.cylinders[which, 2], 0.05
+    tracks["score"] = FIRST_WEIGHT * np.minimum(sightings.margins[which] - FIRST_NEUTRAL, 1)
+    tracks["sighting"], tracks["stayed"] = which, np.inf
+    return tracks
