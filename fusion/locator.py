@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from footfall.common.feature_layout import FeatureLayout
-from footfall.common.messages import MAX_PEOPLE, pack_map, unpack_map
+from footfall.common.messages import COMMAND_LAG, MAX_PEOPLE, pack_map, unpack_map
 from footfall.common.settings import DefaultSettings, ModelSettings, PaperSettings, PomSettings
 from footfall.common.site import Area
 from footfall.common.upright import FOREGROUND, UprightGrid
@@ -19,6 +19,7 @@ from footfall.fusion.results import Person, Result
 from footfall.fusion.tracker import Tracker
 
 LONGEST_STAY = 1200.0  # seconds in one place, after which a person is taken for a chair that was moved
+_LONGEST_LEAD = 0.7  # seconds
 
 
 def build_model(
@@ -43,11 +44,14 @@ class Locator:
         self.occupants: list[tuple[float, float, float]] = []  # whom the nodes must not learn as background
 
     def locate(self, time: float, evidence: Mapping[int, Maps]) -> Result:
-        sightings = self._model.locate(evidence, self._tracker.predict(time), self._random)
+        forecast = self._tracker.predict(time)
+        sightings = self._model.locate(evidence, forecast, self._random)
         tracks = self._tracker.update(sightings)
         if self._helps:
             cylinders = np.column_stack([tracks["state"][:, :2], tracks["height"]])
-            protected = cylinders[tracks["stayed"] < LONGEST_STAY][:MAX_PEOPLE]
+            ahead = cylinders.copy()  # to when the nodes will act on it
+            ahead[:, :2] += tracks["state"][:, 2:] * min(COMMAND_LAG * forecast.seconds, _LONGEST_LEAD)
+            protected = ahead[tracks["stayed"] < LONGEST_STAY][:MAX_PEOPLE]
             self.occupants = list(map(tuple, protected.tolist()))
         else:
             cylinders = sightings.cylinders[tracks["sighting"], :3]

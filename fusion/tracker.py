@@ -26,20 +26,23 @@ TRACK = np.dtype(
 ACCELERATION = 0.5  # square metres per cubic second: how freely people change their velocity
 FIRST_SPEED = 1.0  # metres a second: the spread of a newcomer's velocity
 ACROSS_ERROR = 0.12  # metres across a camera's line of sight, for a whole body in view
-RANGE_ERROR = 0.08  # metres along it, for each camera height of distance
-WORST_ERROR = 0.5
+RANGE_ERROR = 0.08  # metres more along it, for each camera height of distance
+WORST_ERROR = 0.5  # for someone wholly hidden
 SLACK = 0.12  # metres by which a silhouette's best place wanders round a person's path
-GATE = 16.0  # squared standard deviations
-HEIGHT_ERROR, HEIGHT_MEMORY = 0.1, 20.0
+HEIGHT_ERROR = 0.1
+HEIGHT_MEMORY = 20.0  # seconds of clear views over which a height is averaged
+
+GATE = 16.0  # squared standard deviations, past which a sighting is never this track's
+NEW_COST = 10.0  # of starting a track, in the same units
+MARK_BONUS = 2.0  # for the cylinder that the model itself grew from this track
 MEMORY = 2.5  # seconds for which a missing person keeps their identity
-COAST = 0.2
-EVIDENCE_RATE = 4.0  # log-odds a second, for each price by which the evidence exceeds NEUTRAL
-NEUTRAL = 0.95
+COAST = 0.22  # and for which they are still reported
+
+# The score starts from a newcomer's margin, and then moves each second by the margin's excess.
 FIRST_WEIGHT, FIRST_NEUTRAL = 1.5, 1.5
+EVIDENCE_RATE, NEUTRAL = 4.0, 0.95
 MISS_RATE = 4.0
-HIGHEST_SCORE, LOWEST_SCORE = 6.0, -3.0
-FULL_BELIEF = 3.0
-MARK_BONUS = 2.0
+LOWEST_SCORE, FULL_BELIEF, HIGHEST_SCORE = -3.0, 3.0, 6.0
 WALKED = 0.7  # metres
 _LONGEST_STEP = 0.5  # seconds that one instant's evidence can count for
 
@@ -77,42 +80,53 @@ class Tracker:
         """Take the sightings of the instant last predicted. Return the tracks that are believed."""
         errors = self._errors(sightings)
         rows, columns = self._associate(sightings, errors)
-        step = min(self._seconds, _LONGEST_STEP)
         tracks = self._tracks
         tracks["sighting"] = -1
         tracks["sighting"][rows], tracks["unseen"][rows] = columns, 0
-        rates = np.full(len(tracks), -MISS_RATE)
-        rates[rows] = EVIDENCE_RATE * np.clip(sightings.margins[columns] - NEUTRAL, -1, 3)
-        tracks["score"] = np.minimum(tracks["score"] + step * rates, HIGHEST_SCORE)
-        tracks["score"] = np.where(
-            tracks["id"] > 0, np.maximum(tracks["score"], LOWEST_SCORE), tracks["score"]
-        )
-
-        covariances = tracks["covariance"][rows]
-        gains = covariances[:, :, :2] @ np.linalg.inv(covariances[:, :2, :2] + errors[columns])
-        surprises = sightings.cylinders[columns, :2] - tracks["state"][rows, :2]
-        tracks["state"][rows] += (gains @ surprises[..., None])[..., 0]
-        tracks["covariance"][rows] = covariances - gains @ covariances[:, :2]
-        clear = step * np.minimum(sightings.shares[columns].sum(axis=1), 2) / 2
-        tracks["height_seconds"][rows] = total = np.minimum(
-            tracks["height_seconds"][rows] + clear, HEIGHT_MEMORY
-        )
-        tracks["height"][rows] += (sightings.cylinders[columns, 2] - tracks["height"][rows]) * clear / total
-        tracks["stayed"] += self._seconds
-        walked = np.hypot(*(tracks["state"][:, :2] - tracks["origin"]).T) > WALKED
-        tracks["origin"][walked], tracks["stayed"][walked] = tracks["state"][walked, :2], 0
+        self._weigh(rows, sightings.margins[columns])
+        self._correct(rows, sightings.cylinders[columns], errors[columns], sightings.shares[columns])
 
         kept = (tracks["id"] > 0) | ((tracks["sighting"] >= 0) & (tracks["score"] > LOWEST_SCORE))
-        new = np.ones(len(errors), bool)
-        new[columns] = False
-        self._tracks = tracks = np.append(tracks[kept], _new_tracks(sightings, errors, np.flatnonzero(new)))
-        believed = (
-            (tracks["score"] > 0) & (tracks["unseen"] <= COAST) if self._judges else tracks["sighting"] >= 0
+        new = _new_tracks(
+            sightings, errors, np.setdiff1d(np.arange(len(errors)), columns, assume_unique=True)
         )
+        if (
+            not self._seconds
+        ):  # Only a picture of the empty scene shows anyone this soon, and it leaves no holes.
+            new["stayed"] = 0
+        self._tracks = tracks = np.append(tracks[kept], new)
+        believed = tracks["sighting"] >= 0
+        if self._judges:
+            believed = (tracks["score"] > 0) & (tracks["unseen"] <= COAST)
         unnamed = np.flatnonzero(believed & (tracks["id"] == 0))
         tracks["id"][unnamed] = self._issued + 1 + np.arange(len(unnamed))
         self._issued += len(unnamed)
         return tracks[believed]
+
+    def _weigh(self, rows: np.ndarray, margins: np.ndarray) -> None:
+        rates = np.full(len(self._tracks), -MISS_RATE)
+        rates[rows] = EVIDENCE_RATE * np.clip(margins - NEUTRAL, -1, 3)
+        scores = self._tracks["score"] + min(self._seconds, _LONGEST_STEP) * rates
+        self._tracks["score"] = np.clip(scores, LOWEST_SCORE, HIGHEST_SCORE)
+
+    def _correct(
+        self, rows: np.ndarray, cylinders: np.ndarray, errors: np.ndarray, shares: np.ndarray
+    ) -> None:
+        tracks = self._tracks
+        covariances = tracks["covariance"][rows]
+        gains = covariances[:, :, :2] @ np.linalg.inv(covariances[:, :2, :2] + errors)
+        tracks["state"][rows] += (gains @ (cylinders[:, :2] - tracks["state"][rows, :2])[..., None])[..., 0]
+        tracks["covariance"][rows] = covariances - gains @ covariances[:, :2]
+
+        clear = min(self._seconds, _LONGEST_STEP) * np.minimum(shares.sum(axis=1) / 2, 1)
+        total = tracks["height_seconds"][rows] = np.minimum(
+            tracks["height_seconds"][rows] + clear, HEIGHT_MEMORY
+        )
+        tracks["height"][rows] += (cylinders[:, 2] - tracks["height"][rows]) * clear / total
+
+        tracks["stayed"] += self._seconds
+        walked = np.hypot(*(tracks["state"][:, :2] - tracks["origin"]).T) > WALKED
+        tracks["origin"][walked], tracks["stayed"][walked] = tracks["state"][walked, :2], 0
 
     def _height_spreads(self) -> np.ndarray:
         return np.asarray(HEIGHT_ERROR * np.sqrt(1 + 0.3 / self._tracks["height_seconds"]))
@@ -149,9 +163,6 @@ class Tracker:
         allowed = (surprises <= GATE) & (costs < NEW_COST)
         rows, columns = linear_sum_assignment(np.where(allowed, costs, NEW_COST))
         return rows[allowed[rows, columns]], columns[allowed[rows, columns]]
-
-
-NEW_COST = 10.0
 
 
 def _new_tracks(sightings: Sightings, errors: np.ndarray, which: np.ndarray) -> np.ndarray:

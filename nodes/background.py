@@ -4,8 +4,8 @@ Each cell keeps a few colour modes, heaviest first. A mode's weight is the secon
 seen, fading slowly, so the model behaves alike at any frame rate and trusts its first frame very little.
 A difference from a mode is split into brightness and hue, each with its own variance.
 
-While the model is young, any mode may be a person who was there at the start. So a colour that is usual
-in its neighbourhood then gains weight faster than an odd one. A change over much of the view, such as the
+Any mode may be a person who was there at the start. So a colour that is usual in its neighbourhood gains
+weight faster than an odd one, above all while the model is young. A change over much of the view, such as the
 lights being switched, makes the model young again.
 """
 
@@ -17,6 +17,7 @@ import numpy as np
 
 from footfall.common.kernels import Real, inlined, kernel
 from footfall.common.upright import BACKGROUND, FOREGROUND, UNSURE
+from footfall.nodes.lighting import exposure_change, light_change
 
 MODES = 3
 BLUE, GREEN, RED, BRIGHTNESS_VARIANCE, HUE_VARIANCE, WEIGHT = range(6)
@@ -25,10 +26,13 @@ MEMORY = 60.0  # seconds over which a weight fades
 ADAPTATION = 8.0  # seconds over which a settled mode follows its colour
 LONGEST_STEP = 1.0  # seconds that one frame can count for
 MATCH = 12.0  # squared standard deviations within which a colour belongs to a mode
-DOUBT = 8.0  # and past which it may yet be a person dressed like the floor
+DOUBT = 7.0  # and past which it may yet be a person dressed like the floor
 NOISE_FLOOR = 2.0  # grey levels
 BRIGHTNESS_TOLERANCE = 0.025  # of the mode's brightness: flicker and soft shade
 HUE_TOLERANCE = 0.015
+# The three tolerances above are scaled, as variances, until this share of the view nearly differs:
+NEAR_MISSES = 0.002
+FIRST_SLACK, LEAST_SLACK, MOST_SLACK, SLACK_SECONDS = 0.6, 0.25, 2.0, 2.0
 FIRST_VARIANCE = 9.0
 HIGHEST_VARIANCE = 150.0
 SECOND_SHARE = 0.35  # of the heaviest weight, above which another mode is background too
@@ -40,11 +44,10 @@ BLUR = 0.4  # A cell with less than this share of its neighbour's contrast is on
 YOUTH = 10.0  # seconds of weight under which a mode is in doubt, until the model is twice as old
 USUAL_SPREAD = 0.1  # of the neighbourhood's brightness
 MOST_FAVOUR = 8.0  # how much faster a usual colour can gain on an odd one
-REVEALING_FAVOUR = 3.0  # above which it does so even where a person is thought to stand
-UPHEAVAL = 0.25  # the share of the view that must change, with nobody in it, to make the model young
-_YOUNG_WEIGHT = 0.3  # seconds
+REVEALING_FAVOUR = 3.0  # above which, while young, it does so even where a person is thought to stand
+UPHEAVAL, SUDDEN_UPHEAVAL = 0.3, 0.1  # shares of the view, changed in all and in one frame, to be young again
+_YOUNG_WEIGHT = 0.1  # seconds
 _USUAL_STRIDE, _USUAL_WINDOW = 4, 9  # cells between samples, and samples across a neighbourhood
-_RELIGHT_WINDOWS, _RELIGHT_SPREAD = (24, 8, 3), 0.4  # cells, from coarse to fine; octaves
 _SEED_STEP = 0.2  # seconds that each picture of the empty scene counts for
 _GAIN_SAMPLES = 1500
 _AROUND = np.ones((3, 3), np.uint8)
@@ -60,6 +63,7 @@ class BackgroundModel:
         self._gain_cells = cells[np.linspace(0, len(cells) - 1, _GAIN_SAMPLES).astype(int)]
         self._time: float | None = None
         self._age = 0.0
+        self._slack, self._changed = FIRST_SLACK, 0.0
 
     def classify(self, pixels: np.ndarray, time: float, occupied: np.ndarray) -> np.ndarray:
         """Label each cell, then learn from the frame. Nothing new is learned where `occupied` is set."""
@@ -70,18 +74,21 @@ class BackgroundModel:
             heaviest[BRIGHTNESS_VARIANCE : HUE_VARIANCE + 1] = FIRST_VARIANCE
         seconds = 1e-3 if self._time is None else min(max(float(time - self._time), 1e-3), LONGEST_STEP)
         self._time = time
-        gains = _exposure_change(self._colours, heaviest, self._gain_cells)
+        gains = exposure_change(self._colours, heaviest, self._gain_cells)
         _age(self._modes, gains, math.exp(-seconds / MEMORY))
-        _match_heaviest(self._colours, heaviest, self._visible, seconds, labels, contrasts)
-        changed = _changed_share(self._colours, heaviest, self._gain_cells, labels, occupied.ravel())
-        if self._age > 1 and changed > UPHEAVAL:
+        _match_heaviest(self._colours, heaviest, self._visible, self._slack, seconds, labels, contrasts)
+        changed, near = _survey(self._colours, heaviest, self._gain_cells, self._slack, occupied.ravel())
+        slack = self._slack * math.exp(min(near / NEAR_MISSES - 1, 1) * seconds / SLACK_SECONDS)
+        self._slack = min(max(slack, LEAST_SLACK), MOST_SLACK)
+        sudden, self._changed = changed - self._changed, changed
+        if self._age > 1 and (changed > UPHEAVAL or sudden > SUDDEN_UPHEAVAL):
             self._relight(occupied)
-            _match_heaviest(self._colours, heaviest, self._visible, seconds, labels, contrasts)
+            _match_heaviest(self._colours, heaviest, self._visible, self._slack, seconds, labels, contrasts)
         youth = YOUTH if self._age < 2 * YOUTH else 0.0
-        if youth and (self._age < 1 or self._age % 1 < seconds):
+        if self._age < 1 or self._age % 1 < seconds:
             self._usual = self._usual_colours()
         self._age += seconds
-        _match_others(self._colours, self._modes, occupied, self._usual, youth, seconds, labels)
+        _match_others(self._colours, self._modes, occupied, self._usual, youth, self._slack, seconds, labels)
         strongest, emptiest = cv2.dilate(self._contrasts, _AROUND), cv2.erode(self._labels, _AROUND)
         _trim_blur(contrasts, strongest.ravel(), emptiest.ravel(), labels)
         return self._labels
@@ -96,21 +103,10 @@ class BackgroundModel:
         self._age, self._time = 2 * YOUTH, math.inf  # The footage has its own clock.
 
     def _relight(self, occupied: np.ndarray) -> None:
-        """Bring the modes to the new light, even behind people, by the light round them. Doubt the rest."""
-        shape = self._labels.shape
-        octaves = np.log2((self._colours + 1) / (np.minimum(self._modes[0, :3], 255) + 1)).T.reshape(
-            *shape, 3
-        )
-        weights = clear = ((self._visible.reshape(shape) > 0) & (occupied == 0)).astype(np.float32)[..., None]
-        light = np.zeros_like(octaves)
-        for window in _RELIGHT_WINDOWS:
-            sums = cv2.GaussianBlur(np.dstack([octaves * weights, weights]), (0, 0), window)
-            estimate = sums[..., :3] / np.maximum(sums[..., 3:], 1e-9)
-            light = np.where(sums[..., 3:] > 0.003, estimate, light)
-            weights = clear / (
-                1 + (np.abs(octaves - light).max(axis=2, keepdims=True) / _RELIGHT_SPREAD) ** 4
-            )
-        self._modes[:, :3] *= np.exp2(light).reshape(-1, 3).T
+        """Start again from this frame. Behind known people, only scale the modes by the light round them."""
+        clear = (self._visible.reshape(occupied.shape) > 0) & (occupied == 0)
+        self._modes[:, :3] *= light_change(self._colours, self._modes[0, :3], clear)
+        np.copyto(self._modes[0, :3], self._colours, where=clear.ravel())
         self._modes[:, WEIGHT] *= _YOUNG_WEIGHT / np.maximum(self._modes[0, WEIGHT], _YOUNG_WEIGHT)
         self._age = 0.0
 
@@ -129,38 +125,6 @@ def _split_channels(pixels: np.ndarray, colours: np.ndarray) -> None:
 
 
 @kernel
-def _exposure_change(colours: np.ndarray, heaviest: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    """Return each channel's gain from the model to this frame: the densest half of the ratios.
-
-    The model is then scaled to the frame, not the frame to the model, so no gain is left to drift.
-    """
-    gains = np.ones(3, np.float32)
-    bins, per_octave = 1024, 128
-    for channel in range(3):
-        counts, totals = np.zeros(bins + 1), np.zeros(bins + 1)
-        for cell in cells:
-            seen, expected = colours[channel, cell], heaviest[channel, cell]
-            if 4 < seen < 250 and 4 < expected < 250:
-                octaves = np.log2(seen / expected)
-                slot = min(max(int(octaves * per_octave + bins / 2), 0), bins - 1) + 1
-                counts[slot] += 1
-                totals[slot] += octaves
-        counts, totals = np.cumsum(counts), np.cumsum(totals)
-        if counts[-1] < len(cells) / 10:
-            continue
-        best_low, best_high, low = 0, bins, 0
-        for high in range(1, bins + 1):
-            while counts[high] - counts[low + 1] >= counts[-1] / 2:
-                low += 1
-            if counts[high] - counts[low] >= counts[-1] / 2 and high - low < best_high - best_low:
-                best_low, best_high = low, high
-        gains[channel] = 2 ** (
-            (totals[best_high] - totals[best_low]) / (counts[best_high] - counts[best_low])
-        )
-    return gains
-
-
-@kernel
 def _age(modes: np.ndarray, gains: np.ndarray, fade: float) -> None:
     """Bring every mode of `modes` (MODES, 6, cells) to this frame's exposure, and fade its weight."""
     for mode in range(MODES):
@@ -173,7 +137,9 @@ def _age(modes: np.ndarray, gains: np.ndarray, fade: float) -> None:
 
 
 @inlined
-def _compare(colours: np.ndarray, mode: np.ndarray, cell: int) -> tuple[Real, Real, Real, Real, Real]:
+def _compare(
+    colours: np.ndarray, mode: np.ndarray, cell: int, slack: Real
+) -> tuple[Real, Real, Real, Real, Real]:
     """Return the mode's brightness, the change in it, the squared change in hue, and the two in variances."""
     full, third = np.float32(255), np.float32(1 / 3)
     blue, green, red = min(mode[BLUE, cell], full), min(mode[GREEN, cell], full), min(mode[RED, cell], full)
@@ -186,7 +152,7 @@ def _compare(colours: np.ndarray, mode: np.ndarray, cell: int) -> tuple[Real, Re
     off_green = colours[GREEN, cell] - green - scale * (green + grey)
     off_red = colours[RED, cell] - red - scale * (red + grey)
     hue = (off_blue * off_blue + off_green * off_green + off_red * off_red) * np.float32(0.5)
-    floor, squared = np.float32(NOISE_FLOOR**2), level * level
+    floor, squared = np.float32(NOISE_FLOOR**2) * np.float32(slack), level * level * np.float32(slack)
     brightness_variance = (
         mode[BRIGHTNESS_VARIANCE, cell] + floor + np.float32(BRIGHTNESS_TOLERANCE**2) * squared
     )
@@ -214,17 +180,18 @@ def _match_heaviest(
     colours: np.ndarray,
     mode: np.ndarray,
     visible: np.ndarray,
+    slack: float,
     seconds: float,
     labels: np.ndarray,
     contrasts: np.ndarray,
 ) -> None:
     """Label every cell against its heaviest mode, and learn where it matches. This loop has no branch."""
-    step = np.float32(seconds)
+    step, shadow_hue = np.float32(seconds), np.float32(SHADOW_HUE / slack**0.25)
     for cell in range(len(labels)):
-        level, change, hue, brightness_score, hue_score = _compare(colours, mode, cell)
+        level, change, hue, brightness_score, hue_score = _compare(colours, mode, cell, slack)
         differs = (brightness_score + hue_score > np.float32(MATCH)) & (visible[cell] != 0)
         darker = (change < 0) & (change > np.float32(DARKEST_SHADOW - 1) * level)
-        shadow = darker & (hue_score < np.float32(SHADOW_HUE))
+        shadow = darker & (hue_score < shadow_hue)
         doubtful = (brightness_score + hue_score > np.float32(DOUBT)) & (visible[cell] != 0)
         labels[cell] = FOREGROUND if differs & ~shadow else UNSURE if doubtful else BACKGROUND
         contrasts[cell] = np.int32(min(np.sqrt(change * change + hue), np.float32(255)))
@@ -232,16 +199,20 @@ def _match_heaviest(
 
 
 @kernel
-def _changed_share(
-    colours: np.ndarray, heaviest: np.ndarray, cells: np.ndarray, labels: np.ndarray, occupied: np.ndarray
-) -> float:
-    """Return the share of `cells` that differ where nobody is known to be, leaving out dark clothes."""
-    count = 0
+def _survey(
+    colours: np.ndarray, heaviest: np.ndarray, cells: np.ndarray, slack: float, occupied: np.ndarray
+) -> tuple[float, float]:
+    """Where nobody is known to be, return the shares of `cells` that have changed and that nearly have.
+
+    The first leaves out dark clothes. The second leaves out all that is darker, and so shadows.
+    """
+    changed, near = 0, 0
     for cell in cells:
-        if labels[cell] != BACKGROUND and not occupied[cell]:
-            level, change, _, brightness_score, hue_score = _compare(colours, heaviest, cell)
-            count += brightness_score + hue_score > MATCH and change > -level / 2
-    return count / len(cells)
+        if not occupied[cell]:
+            level, change, _, brightness_score, hue_score = _compare(colours, heaviest, cell, slack)
+            changed += brightness_score + hue_score > MATCH and change > -level / 2
+            near += MATCH / 3 < brightness_score + hue_score < 1.5 * MATCH and change > 0
+    return changed / len(cells), near / len(cells)
 
 
 @kernel
@@ -271,6 +242,7 @@ def _match_others(
     occupied: np.ndarray,
     usual: np.ndarray,
     youth: float,
+    slack: float,
     seconds: float,
     labels: np.ndarray,
 ) -> None:
@@ -278,18 +250,17 @@ def _match_others(
     for cell in range(len(labels)):
         if labels[cell] == BACKGROUND:
             continue
-        _, _, _, brightness_score, hue_score = _compare(colours, modes[0], cell)
+        _, _, _, brightness_score, hue_score = _compare(colours, modes[0], cell, slack)
         if brightness_score + hue_score <= MATCH:
             continue
         row, column = divmod(cell, occupied.shape[1])
-        favour = 1.0
-        if modes[0, WEIGHT, cell] < youth:
-            favour = _oddity(modes[0], cell, usual, row, column) / _oddity(colours, cell, usual, row, column)
-            favour = min(max(favour, 1 / MOST_FAVOUR), MOST_FAVOUR)
+        young = modes[0, WEIGHT, cell] < youth
+        favour = _oddity(modes[0], cell, usual, row, column) / _oddity(colours, cell, usual, row, column)
+        favour = min(max(favour, 1 / MOST_FAVOUR if young else 1), MOST_FAVOUR)
         step = np.float32(seconds * favour)
         index = 1
         while index < MODES:
-            _, change, hue, brightness_score, hue_score = _compare(colours, modes[index], cell)
+            _, change, hue, brightness_score, hue_score = _compare(colours, modes[index], cell, slack)
             if brightness_score + hue_score <= MATCH:
                 break
             index += 1
@@ -297,7 +268,7 @@ def _match_others(
             SECOND_SHARE * modes[0, WEIGHT, cell], SECOND_SECONDS
         ):
             labels[cell] = BACKGROUND
-        elif occupied[row, column] and favour < REVEALING_FAVOUR:
+        elif occupied[row, column] and not (young and favour >= REVEALING_FAVOUR):
             modes[0, WEIGHT, cell] *= np.float32(1 + seconds / MEMORY)  # What is hidden does not fade.
             continue
         if index < MODES:

@@ -25,10 +25,12 @@ CHILD_SHORTFALL = 0.3  # metres under the usual height, past which being shorter
 PRICE_RELIEF, HEIGHT_RELIEF = 1.25, 0.5
 PLACE_PULL, HEIGHT_PULL = 0.03, 0.02
 PULL_TAIL = 8.0  # squared standard deviations past which the pull eases, since people do turn sharply
-LEAST_BELIEF = 0.3
-CERTAIN_MARGIN = 2.0
-MARGIN_CHARGE = 0.5
-NURSING_ROUNDS, HOPELESS = 2, 0.3
+LEAST_BELIEF = 0.3  # what the most doubtful track gets of all that
+# Whether someone is there rests mostly on what they explain. Charges also come from pillars and grey coats.
+MARGIN_CHARGE = 0.38
+CERTAIN_MARGIN = 2.0  # at which a believed person teaches the cameras' trust in full
+NURSING_ROUNDS = 2
+HOPELESS = 0.3  # the share of the energy above which a newborn is given up
 _LAST_ROUNDS = 2
 
 
@@ -65,7 +67,7 @@ class DefaultModel:
         self.energies = list(anneal(population, self, self._settings, random))
         cylinders = population.cylinders
         explained, charges = np.moveaxis(population.evidence(tables.offsets), 2, 0)
-        margins = (explained - MARGIN_CHARGE * charges).sum(axis=1) / _price(cylinders[:, 2], self._settings.price)
+        margins = (explained - MARGIN_CHARGE * charges).sum(axis=1) / _price(cylinders, self._settings.price)
         if self._settings.learn_trust:
             marks = cylinders[:, 3].astype(int)
             certainties = np.append(forecast.beliefs, 0)[marks] * np.clip(margins / CERTAIN_MARGIN, 0, 1)
@@ -119,8 +121,8 @@ class DefaultModel:
 
 
 @kernel
-def _price(height: np.ndarray, usual_price: float) -> np.ndarray:
-    return usual_price * (height / USUAL_HEIGHT) ** PRICE_GROWTH
+def _price(cylinders: np.ndarray, usual_price: float) -> np.ndarray:
+    return usual_price * (cylinders[:, 2] / USUAL_HEIGHT) ** PRICE_GROWTH
 
 
 @kernel
@@ -134,7 +136,7 @@ def _prior_terms(
     beliefs: np.ndarray,
 ) -> np.ndarray:
     """Return what each cylinder (n, 4) costs before any evidence: less, if it continues a track well."""
-    terms = _price(cylinders[:, 2].copy(), usual_price)
+    terms = _price(cylinders, usual_price)
     for index in range(len(cylinders)):
         price, height, mark = terms[index], cylinders[index, 2], int(cylinders[index, 3])
         oddness = height_weight * max(height - USUAL_HEIGHT, -CHILD_SHORTFALL) ** 2

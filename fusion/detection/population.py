@@ -16,17 +16,25 @@ import numpy as np
 from footfall.common.kernels import Real, inlined, kernel
 from footfall.common.messages import MAX_PEOPLE
 from footfall.fusion.detection.sightings import NEWCOMER
-from footfall.fusion.detection.silhouettes import BODY_MIDDLE, SilhouetteTables
+from footfall.fusion.detection.silhouettes import (
+    BEND,
+    BODY_MIDDLE,
+    LAG,
+    STRETCH,
+    TILT,
+    TURN,
+    SilhouetteTables,
+)
 
 # A body is three stacked cylinders with rounded shoulders and crown. Radii are metres at 1.75 m tall.
 LEG_RADIUS, TORSO_RADIUS, HEAD_RADIUS = 0.24, 0.28, 0.125
 HIP, SHOULDER, ROUNDING = 0.45, 0.84, 0.1  # shares of the height
 THICKNESS = 0.7  # of the radius, along the line of sight
-SOLE, CROWN = 0.03, 0.03  # metres at each end that are too thin to show in a mask
+SOLE, CROWN = 0.03, 0.025  # metres at each end that are too thin to show in a mask
 CORE, LEG_CORE = 0.6, 0.6  # of the radii
-CORE_COST, RIM_COST = 2.0, 0.15  # for a background cell, where a foreground cell earns 1
-MOST_CHARGE = 0.5  # from one camera, since it may be looking at a pillar
-NEWCOMER_CHARGE = 0.5  # of a track's, since a newcomer has had no time to find their best fit
+CORE_COST, RIM_COST = 2.6, 0.15  # for a background cell, where a foreground cell earns 1
+MOST_CHARGE = 0.6  # from one camera, since it may be looking at a pillar
+NEWCOMER_CHARGE = 0.38  # of a track's, since a newcomer has had no time to find their best fit
 
 _OUTLINES_PER_COLUMN = 64
 _LANES = 8  # Outlines are traced in whole vectors of this many columns.
@@ -191,15 +199,22 @@ def _silhouette(
     strictness = NEWCOMER_CHARGE if mark == NEWCOMER else 1.0
     for camera in tables.cameras:
         grid = tables.grids[camera]
-        turn, tilt, lag = tables.offsets[camera, 0], tables.offsets[camera, 1], tables.offsets[camera, 2]
+        turn, tilt, lag = (
+            tables.offsets[camera, TURN],
+            tables.offsets[camera, TILT],
+            tables.offsets[camera, LAG],
+        )
         east = cylinder[0] - lag * tables.velocities[mark, 0] - grid.x
         north = cylinder[1] - lag * tables.velocities[mark, 1] - grid.y
-        east, north = east - turn * north, north + turn * east
         distance = math.sqrt(east * east + north * north)
         if distance > grid.reach:
             continue
         turned = math.atan2(north, east) - grid.middle_bearing
-        middle = grid.columns / 2 + (turned - math.tau * np.rint(turned / math.tau)) * grid.per_step
+        turned -= math.tau * np.rint(turned / math.tau)
+        aside = min(max(turned * grid.per_step / (grid.columns / 2), -1.0), 1.0)
+        turn += tables.offsets[camera, STRETCH] * aside + tables.offsets[camera, BEND] * aside**2
+        east, north = east - turn * north, north + turn * east
+        middle = grid.columns / 2 + (turned + turn) * grid.per_step
         half = (math.asin(torso / distance) if distance > torso else math.pi) * grid.per_step
         first, end = math.ceil(middle - half - 0.5), math.ceil(middle + half - 0.5)
         if grid.columns == grid.full_turn:
@@ -255,7 +270,9 @@ def _silhouette(
                     count -= 1
                 spans[line, count, _TOP], spans[line, count, _BOTTOM] = top, bottom
                 spans[line, count, _OWNER] = owner
-        charge = min(float(empty) * math.sqrt(distance**2 + (grid.z - BODY_MIDDLE) ** 2), MOST_CHARGE) * strictness
+        charge = (
+            min(float(empty) * math.sqrt(distance**2 + (grid.z - BODY_MIDDLE) ** 2), MOST_CHARGE) * strictness
+        )
         findings[camera, 0], findings[camera, 1] = explained, charge
         findings[camera, 2], findings[camera, 3] = first, end - first
         term += charge - float(explained)

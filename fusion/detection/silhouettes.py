@@ -17,11 +17,15 @@ from footfall.fusion.detection.rig import View, grid_table, stack
 SIDE_AREA, TOP_AREA = 0.6, 0.2  # square metres of a typical person, from the side and from above
 BODY_MIDDLE = 0.9  # metres
 _TALL = 1.9
-_BESIDE_COST = 0.0  # Background just beside a silhouette may only be a slight error of calibration.
-_HOLE_ROWS, _HOLE_COST = 20, 0.2  # Background with foreground above and below may be a matching coat.
-PATCH = 3  # rows that share their entries in a camera's trust
 _LONGEST_GAP = 0.3  # metres of a column that can be missing from one body
 _TYPICAL_CELL = 0.04  # metres across a cell at a camera's typical range
+# Background just beside a silhouette is free, since it may only be a slight error of calibration. With
+# foreground above and below, it is cheap, since it may be a coat that matches the floor.
+_BESIDE_COLUMNS, _HOLE_ROWS, _HOLE_COST = 3, 21, 0.2
+PATCH = 3  # rows that share their entries in a camera's trust
+
+# How a camera can be off: in bearing, in pitch, in time, and in bearing towards the sides of its view.
+TURN, TILT, LAG, STRETCH, BEND = range(5)
 
 
 class SilhouetteTables(NamedTuple):
@@ -29,7 +33,7 @@ class SilhouetteTables(NamedTuple):
     grids: np.ndarray
     sums: np.ndarray  # for each camera (rows + 1, columns, 2): foreground and background from here down
     starts: np.ndarray  # where each camera's sums begin
-    offsets: np.ndarray  # (cameras, 3): how far each is off in bearing, pitch and seconds
+    offsets: np.ndarray  # (cameras, 5): radians, and for LAG seconds
     velocities: np.ndarray  # (marks + 1, 2), the last for newcomers
 
 
@@ -46,8 +50,8 @@ class Silhouettes:
         sums, starts, self._sums = stack([(grid.rows + 1, grid.columns, 2) for grid, _ in views], np.float32)
         # What a foreground and a background cell count for, from 0 to 1: (2, rows / PATCH, columns).
         self.trust = [np.ones((2, -(-grid.rows // PATCH), grid.columns), np.float32) for grid, _ in views]
-        self.worths = np.ones(len(views))
-        nobody, offsets = np.zeros(0, np.int64), np.zeros((len(views), 3))
+        self.worths = np.ones(len(views))  # what each whole camera counts for
+        nobody, offsets = np.zeros(0, np.int64), np.zeros((len(views), 5))
         self.tables = SilhouetteTables(nobody, grid_table(views), sums, starts, offsets, np.zeros((1, 2)))
 
     def update(self, maps: Mapping[int, np.ndarray], velocities: np.ndarray) -> None:
@@ -55,8 +59,8 @@ class Silhouettes:
         for camera, labels in maps.items():
             grid, visible = self._views[camera]
             rise, gap = grid.position[2] - BODY_MIDDLE, _LONGEST_GAP / grid.step
-            widened = cv2.dilate(labels, np.ones((1, 3), np.uint8))
-            closed = cv2.morphologyEx(widened, cv2.MORPH_CLOSE, np.ones((_HOLE_ROWS | 1, 1), np.uint8))
+            widened = cv2.dilate(labels, np.ones((1, _BESIDE_COLUMNS), np.uint8))
+            closed = cv2.morphologyEx(widened, cv2.MORPH_CLOSE, np.ones((_HOLE_ROWS, 1), np.uint8))
             weights = self._weights[camera]
             weights = weights._replace(shares=weights.shares * np.float32(self.worths[camera]))
             _sum_columns(
@@ -125,8 +129,8 @@ def _sum_columns(
             gains[column] = gain if filled else np.float32(0)
         below, running = sums[row + 1].ravel(), sums[row].ravel()
         for column in range(columns):
-            empty = (cells[column] == BACKGROUND) & (seen[column] != 0)
-            cost = share * cons[column] * np.float32(1 if beside[column] == BACKGROUND else _BESIDE_COST)
+            empty = (beside[column] == BACKGROUND) & (seen[column] != 0)
+            cost = share * cons[column]
             cost *= np.float32(_HOLE_COST if between[column] == FOREGROUND else 1)
             running[2 * column] = below[2 * column] + gains[column] * pros[column]
             running[2 * column + 1] = below[2 * column + 1] + (cost if empty else np.float32(0))

@@ -2,7 +2,8 @@
 
 The teachers are the people who are beyond doubt. Where their cores keep falling on background, something
 hides them, and background there counts for less. Where foreground keeps appearing with nobody near, such
-as in a tree, foreground counts for less.
+as in a tree, foreground counts for less, and a camera with more of that than the others counts for less as
+a whole. Small errors of calibration and timing are found by nudging each camera towards a better fit.
 """
 
 import math
@@ -13,7 +14,7 @@ import numpy as np
 from footfall.common.kernels import kernel
 from footfall.common.upright import BACKGROUND, FOREGROUND
 from footfall.fusion.detection.population import Population
-from footfall.fusion.detection.silhouettes import PATCH, Silhouettes
+from footfall.fusion.detection.silhouettes import BEND, LAG, PATCH, STRETCH, TILT, TURN, Silhouettes
 
 _COVERED, _MISSED, _OPEN, _STRAY = range(4)  # seconds, tallied for each patch
 COVERED_MEMORY, OPEN_MEMORY = 20.0, 120.0  # seconds of each kind over which a tally fades
@@ -22,15 +23,16 @@ USUAL_MISS = 0.15  # the share of a core that a clear view shows as background
 LEAST_TRUST, STEEPNESS = 0.1, 1.5
 HALF_TRUST_STRAY = 0.1  # the share of time with stray foreground at which it counts half
 STANDING = 0.3  # metres a second. Someone who stands teaches less, being the same lesson again.
-OFFSET_RATE = 3.0  # probes a second, at the steepest slope
-OFFSET_MEMORY = 60.0  # seconds over which an offset that the evidence does not hold up fades
-MISFIT_MEMORY, MISFIT_PRIOR = 20.0, 40.0  # seconds, and patch-seconds (about one person for a second)
-USUAL_MISFIT, MISFIT_STEEPNESS = (
-    0.1,
-    1.0,
-)  # How a whole camera's worth falls as it fits worse than the others.
-LEAST_WORTH, MOST_WORTH = 0.6, 1.0
-_TIME_PROBE = 0.04  # seconds
+MISFIT_MEMORY, MISFIT_PRIOR = 20.0, 40.0  # seconds; patch-seconds, about one person for a second
+USUAL_MISFIT = 0.1  # the share of foreground that strays in any camera
+LEAST_WORTH = 0.6  # Missed people are strays too, so a lower worth could feed on itself.
+OFFSET_RATE = 7.0  # probes a second, at the steepest slope
+OFFSET_FADE = (
+    0.06  # probes a second. A steady pull to zero blames one camera, where a spring would blame all.
+)
+# The nudge for each kind of offset: cells, or for LAG seconds.
+_PROBES = {TURN: 1.0, TILT: 1.0, LAG: 0.04, STRETCH: 2.0, BEND: 3.0}
+_FARTHEST = 8.0  # probes
 
 
 class Trust:
@@ -39,7 +41,9 @@ class Trust:
         shapes = [(4, weights.shape[1], -(-weights.shape[2] // PATCH)) for weights in self._weights]
         self._tallies = [np.zeros(shape, np.float32) for shape in shapes]
         steps = 1 / silhouettes.tables.grids["per_step"]
-        self._probes = np.column_stack([steps, steps, np.full(len(steps), _TIME_PROBE)])
+        self._probes = np.column_stack(
+            [size * (np.ones_like(steps) if kind == LAG else steps) for kind, size in sorted(_PROBES.items())]
+        )
         self._worths = silhouettes.worths
         self._misfits = np.zeros((len(steps), 2))  # patch-seconds of stray foreground, and of all
         self._turn = 0
@@ -62,23 +66,27 @@ class Trust:
             self._misfits[camera] += (counts - self._misfits[camera] / MISFIT_MEMORY) * seconds
         misfits = self._misfits[:, 0] / (self._misfits[:, 1] + MISFIT_PRIOR) + USUAL_MISFIT
         usual = np.sort(misfits[list(maps)])[(len(maps) - 1) // 2]
-        self._worths[:] = np.clip((usual / misfits) ** MISFIT_STEEPNESS, LEAST_WORTH, MOST_WORTH)
+        self._worths[:] = np.clip(usual / misfits, LEAST_WORTH, 1)
         if certainties.any():
-            self._turn = (self._turn + 1) % 3
-            self._descend(population, certainties, self._turn, 3 * seconds)
+            self._turn = (self._turn + 1) % len(_PROBES)
+            self._descend(population, certainties, self._turn, len(_PROBES) * seconds)
 
     def _descend(self, population: Population, certainties: np.ndarray, which: int, seconds: float) -> None:
         """Move one kind of offset, for every camera, towards a better fit of the people."""
-        probes = self._probes * (np.arange(3) == which)
+        probes = self._probes * (np.arange(len(_PROBES)) == which)
         less, more = (
             np.tensordot(certainties, population.evidence(self._offsets + sign * probes), 1)
             for sign in (-1, 1)
         )
         slopes = (more - less) @ [1, -1] / (more[:, 0] + less[:, 0] + 1)
-        steps = self._offsets[:, which] / probes[:, which] * math.exp(-seconds / OFFSET_MEMORY)
+        steps = self._offsets[:, which] / probes[:, which]
+        steps -= np.clip(steps, -OFFSET_FADE * seconds, OFFSET_FADE * seconds)
         steps += np.clip(OFFSET_RATE * seconds * slopes, -1, 1)
+        steps = np.clip(steps, -_FARTHEST, _FARTHEST)
         # A tilt or a delay that all cameras share would only make everyone shorter, or late.
-        self._offsets[:, which] = (steps - (np.median(steps) if which else 0)) * probes[:, which]
+        self._offsets[:, which] = (steps - (np.median(steps) if which in (TILT, LAG) else 0)) * probes[
+            :, which
+        ]
 
 
 @kernel
@@ -90,7 +98,10 @@ def _tally(
     tallies: np.ndarray,
     weights: np.ndarray,
 ) -> np.ndarray:
-    """Update `tallies` (4, patch rows, patch columns) and `weights`. A patch's middle cell speaks for it."""
+    """Update `tallies` (4, patch rows, patch columns) and `weights`. A patch's middle cell speaks for it.
+
+    Return how many patches hold stray foreground, and how many hold any.
+    """
     rows, columns = tallies.shape[1:]
     covers = np.full((rows, columns), -1.0)  # below 0 with nobody near
     for line in range(len(outlines)):

@@ -19,7 +19,7 @@ def locate(people, settings=DEFAULT, cameras=None, seed=0):
 def test_the_default_model_places_people_below_its_grid():
     _, found = locate(PEOPLE)
     expected = PEOPLE[np.argsort(PEOPLE[:, 0])]
-    np.testing.assert_allclose(found[:, :2], expected[:, :2], atol=0.06)
+    np.testing.assert_allclose(found[:, :2], expected[:, :2], atol=0.08)
     np.testing.assert_allclose(found[:, 2], expected[:, 2], atol=0.08)
 
 

@@ -20,7 +20,7 @@ def newcomers(cylinders):
 
 
 class FewCandidates:
-    slack = 0.5
+    slack = 1.0
 
     def __init__(self, cylinders, own):
         self.cylinders, self.own = newcomers(cylinders), own
@@ -71,7 +71,7 @@ def test_the_papers_energy_reaches_the_exhaustive_minimum():
 @pytest.mark.parametrize("seed", range(5))
 def test_the_silhouette_energy_reaches_the_exhaustive_minimum(seed):
     random = np.random.default_rng(seed)
-    people = random.uniform([1.5, 1.5, 1.6], [3.5, 3.5, 1.9], (3, 3))
+    people = random.uniform(0, 0.3, (3, 3)) + np.array([(1.8, 2, 1.6), (2.7, 2, 1.6), (2.3, 2.8, 1.6)])
     cylinders, own = (
         np.repeat(people, 3, axis=0) + random.normal(0, [0.12, 0.12, 0.03], (9, 3)),
         np.full(9, 0.3),

@@ -52,5 +52,5 @@ def test_uncertainty_grows_while_someone_is_unseen_and_along_a_lone_cameras_sigh
 
 
 def test_only_someone_who_has_walked_has_a_stay():
-    (hole, walker) = follow(lambda t: [(1, 1, 1.7), (3 + min(t, 2), 5, 1.7)], 12, 5)[-1]
+    (hole, walker) = follow(lambda t: [(1, 1, 1.7), (3 + min(t, 2), 5, 1.7)] if t else [], 12, 5)[-1]
     assert (hole["stayed"], walker["stayed"]) == (np.inf, pytest.approx(10, abs=1))

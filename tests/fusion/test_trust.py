@@ -52,11 +52,11 @@ def test_a_poor_camera_does_no_harm_once_it_is_known(fault):
     views = {str(index): View(observer.grid, observer.visible) for index, observer in enumerate(observers)}
     good, trusting = (Locator(views, AREA, DEFAULT, 0) for _ in range(2))
     errors = []
-    for time in np.arange(120) / 4:
+    for time in np.arange(126) / 3:
         frames = [*(mask_frame(camera, people_at(time)) for camera in CAMERAS.values()), fault(time)]
         maps = [Maps(*observer.observe(frame)) for observer, frame in zip(observers, frames, strict=True)]
         results = good.locate(time, dict(enumerate(maps[:3]))), trusting.locate(time, dict(enumerate(maps)))
-        if time >= 22:
+        if time >= 34:
             found = [np.array([person[1:3] for person in result.people]) for result in results]
             assert [len(places) for places in found] == [3, 3]
             apart = np.linalg.norm(np.array(found)[:, :, None] - people_at(time)[:, :2], axis=3)

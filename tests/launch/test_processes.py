@@ -75,22 +75,24 @@ def test_a_full_disk_is_a_clear_failure(small_site):
 def test_warming_up_compiles_all_that_a_run_needs():
     script = """
 import gc, numba
-from footfall.common.settings import DEFAULT, PAPER
+from footfall.common.settings import MODELS
 from footfall.common.messages import pack_map, unpack_map
-from footfall.fusion import locator, models
+from footfall.fusion import locator
+from footfall.fusion.detection.sightings import Maps
 from footfall.nodes import observer
 from support import footage
 def compiled():
     return sum(len(k.overloads) for k in gc.get_objects() if type(k) is numba.core.registry.CPUDispatcher)
 def sent(cells):
     return unpack_map(pack_map(cells), cells.shape, 255)
-observer.warm_up(), locator.warm_up()
+observer.warm_up(), *map(locator.warm_up, MODELS.values())
 before = compiled()
-for settings in DEFAULT, PAPER:
+for settings in MODELS.values():
     views, evidence = footage.observe(footage.walkers(9), settings)
-    run = locator.Locator([v._replace(visible=sent(v.visible)) for v in views], footage.AREA, settings, 0)
+    views = {str(n): v._replace(visible=sent(v.visible)) for n, v in enumerate(views)}
+    run = locator.Locator(views, footage.AREA, settings, 0)
     for time in range(3):
-        run.locate(time / 5, {camera: models.Maps(*map(sent, maps)) for camera, maps in evidence.items()})
+        run.locate(time / 5, {camera: Maps(*map(sent, maps)) for camera, maps in evidence.items()})
     seen = observer.Observer(footage.CAMERAS["a"], footage.AREA, settings)
     for time in range(3):
         frame = footage.mask_frame(footage.CAMERAS["a"], [(2, time, 1.8)])

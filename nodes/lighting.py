@@ -1,0 +1,51 @@
+"""How the light has changed between a background model and a frame: as a whole, and from place to place."""
+
+import cv2
+import numpy as np
+
+from footfall.common.kernels import kernel
+
+_WINDOWS = (24, 8, 3)  # cells, from coarse to fine
+
+
+def light_change(colours: np.ndarray, expected: np.ndarray, clear: np.ndarray) -> np.ndarray:
+    """Return a smooth gain (3, cells) from `expected` to `colours`, read where `clear` and spread between."""
+    octaves = np.log2((colours + 1) / (np.minimum(expected, 255) + 1)).T.reshape(*clear.shape, 3)
+    weighted = np.dstack([octaves, np.ones_like(octaves[..., 0])]) * clear[..., None]
+    light = np.zeros_like(octaves)
+    for window in _WINDOWS:
+        sums = cv2.GaussianBlur(weighted, (0, 0), window)
+        light = np.where(sums[..., 3:] > 0.003, sums[..., :3] / np.maximum(sums[..., 3:], 1e-9), light)
+    return np.asarray(np.exp2(light).reshape(-1, 3).T)
+
+
+@kernel
+def exposure_change(colours: np.ndarray, heaviest: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Return each channel's gain from the model to this frame: the densest half of the ratios.
+
+    The model is then scaled to the frame, not the frame to the model, so no gain is left to drift.
+    """
+    gains = np.ones(3, np.float32)
+    bins, per_octave = 1024, 128
+    for channel in range(3):
+        counts, totals = np.zeros(bins + 1), np.zeros(bins + 1)
+        for cell in cells:
+            seen, expected = colours[channel, cell], heaviest[channel, cell]
+            if 4 < seen < 250 and 4 < expected < 250:
+                octaves = np.log2(seen / expected)
+                slot = min(max(int(octaves * per_octave + bins / 2), 0), bins - 1) + 1
+                counts[slot] += 1
+                totals[slot] += octaves
+        counts, totals = np.cumsum(counts), np.cumsum(totals)
+        if counts[-1] < len(cells) / 10:
+            continue
+        best_low, best_high, low = 0, bins, 0
+        for high in range(1, bins + 1):
+            while counts[high] - counts[low + 1] >= counts[-1] / 2:
+                low += 1
+            if counts[high] - counts[low] >= counts[-1] / 2 and high - low < best_high - best_low:
+                best_low, best_high = low, high
+        gains[channel] = 2 ** (
+            (totals[best_high] - totals[best_low]) / (counts[best_high] - counts[best_low])
+        )
+    return gains
