@@ -8,40 +8,24 @@ A SET is a name under ../shared/data, or the folder of a footage set. Prints a M
 import argparse
 import json
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-REAL_SETS = ["terrace", "pets_s2l1", "pets_s1l1"]
-
-
-def run(*arguments: object) -> str:
-    return subprocess.run(
-        [sys.executable, *map(str, arguments)], check=True, capture_output=True, text=True
-    ).stdout
+from running import REAL_SETS, footfall, markdown, python
 
 
 def measure(tools: Path, folder: Path, model: str) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as scratch:
         out, stats_file = Path(scratch, "people.csv"), Path(scratch, "stats.json")
         started = time.perf_counter()
-        run(
-            "-m",
-            "footfall",
-            "replay",
-            folder / "site.toml",
-            "--model",
-            model,
-            "--out",
-            out,
-            "--stats",
-            stats_file,
-        )
+        footfall("replay", folder / "site.toml", "--model", model, "--out", out, "--stats", stats_file)
         seconds = time.perf_counter() - started
-        stats, scores = json.loads(stats_file.read_text()), json.loads(run(tools / "score.py", folder, out))
-    mog2_ms = json.loads(run(tools / "yardstick.py", folder / "site.toml"))["mog2_ms"]
+        stats, scores = (
+            json.loads(stats_file.read_text()),
+            json.loads(python(tools / "score.py", folder, out)),
+        )
+    mog2_ms = json.loads(python(tools / "yardstick.py", folder / "site.toml"))["mog2_ms"]
     return {
         "node_ms": stats["node_ms"],
         "fusion_ms": stats["fusion_ms"],
@@ -62,15 +46,13 @@ def main() -> None:
     parser.add_argument("--model", default="default")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
-    for index, name in enumerate(options.sets):
+    rows = []
+    for name in options.sets:
         folder = Path(name) if Path(name).is_dir() else options.shared / "data" / name
         runs = [measure(options.shared / "tools", folder, options.model) for _ in range(options.repeats)]
-        if index == 0:
-            print("| set |", " | ".join(runs[0]), "|\n|" + " --- |" * (1 + len(runs[0])))
         medians = [statistics.median(one[key] for one in runs) for key in runs[0]]
-        print(
-            f"| `{folder.name}` |", " | ".join(f"{v:.0f}" if v >= 100 else f"{v:.3g}" for v in medians), "|"
-        )
+        rows.append([f"`{folder.name}`", *(f"{v:.0f}" if v >= 100 else f"{v:.3g}" for v in medians)])
+    print(markdown(["set", *runs[0]], rows))
 
 
 if __name__ == "__main__":

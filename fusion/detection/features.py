@@ -115,7 +115,7 @@ def _draw_leg_cells(
 def _locate(grid: Any, x: Real, y: Real) -> tuple[Real, Real]:
     """Return a floor point's distance from a camera, and its column, which is -1 out of reach."""
     distance = math.sqrt((x - grid.x) ** 2 + (y - grid.y) ** 2)
-    if distance > grid.reach:
+    if distance > grid.reach or (x - grid.x) * grid.east + (y - grid.y) * grid.north < distance * grid.cosine:
         return distance, -1.0
     turned = math.atan2(y - grid.y, x - grid.x) - grid.middle_bearing
     return distance, grid.columns / 2 + (turned - math.tau * np.rint(turned / math.tau)) * grid.per_step

@@ -207,7 +207,7 @@ def _silhouette(
         east = cylinder[0] - lag * tables.velocities[mark, 0] - grid.x
         north = cylinder[1] - lag * tables.velocities[mark, 1] - grid.y
         distance = math.sqrt(east * east + north * north)
-        if distance > grid.reach:
+        if distance > grid.reach or east * grid.east + north * grid.north < distance * grid.cosine - 1:
             continue
         turned = math.atan2(north, east) - grid.middle_bearing
         turned -= math.tau * np.rint(turned / math.tau)

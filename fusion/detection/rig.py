@@ -9,6 +9,8 @@ from footfall.common.upright import UprightGrid
 
 GRID_RECORD = np.dtype(
     [(name, "f8") for name in ("x", "y", "z", "per_step", "middle_bearing", "top_pitch", "reach")]
+    # The way that it faces, and the cosine of half its view: a quick test of what it cannot see.
+    + [(name, "f8") for name in ("east", "north", "cosine")]
     + [(name, "i8") for name in ("rows", "columns", "full_turn")]
 )
 
@@ -25,9 +27,12 @@ def grid_table(views: Sequence[View]) -> np.ndarray:
         (
             *grid.position,
             1 / grid.step,
-            (grid.first_bearing + grid.columns * grid.step / 2 + np.pi) % (2 * np.pi) - np.pi,
+            middle := (grid.first_bearing + grid.columns * grid.step / 2 + np.pi) % (2 * np.pi) - np.pi,
             grid.top_pitch,
             grid.reach,
+            np.cos(middle),
+            np.sin(middle),
+            np.cos(grid.columns * grid.step / 2) - 1e-9,
             grid.rows,
             grid.columns,
             grid.full_turn,

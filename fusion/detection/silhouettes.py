@@ -50,7 +50,7 @@ class Silhouettes:
         sums, starts, self._sums = stack([(grid.rows + 1, grid.columns, 2) for grid, _ in views], np.float32)
         # What a foreground and a background cell count for, from 0 to 1: (2, rows / PATCH, columns).
         self.trust = [np.ones((2, -(-grid.rows // PATCH), grid.columns), np.float32) for grid, _ in views]
-        self.worths = np.ones(len(views))  # what each whole camera counts for
+        self.worths = np.ones((len(views), 2), np.float32)  # the same, for each whole camera
         nobody, offsets = np.zeros(0, np.int64), np.zeros((len(views), 5))
         self.tables = SilhouetteTables(nobody, grid_table(views), sums, starts, offsets, np.zeros((1, 2)))
 
@@ -61,10 +61,9 @@ class Silhouettes:
             rise, gap = grid.position[2] - BODY_MIDDLE, _LONGEST_GAP / grid.step
             widened = cv2.dilate(labels, np.ones((1, _BESIDE_COLUMNS), np.uint8))
             closed = cv2.morphologyEx(widened, cv2.MORPH_CLOSE, np.ones((_HOLE_ROWS, 1), np.uint8))
-            weights = self._weights[camera]
-            weights = weights._replace(shares=weights.shares * np.float32(self.worths[camera]))
+            trust = self.trust[camera] * self.worths[camera, :, None, None]
             _sum_columns(
-                labels, widened, closed, visible, self.trust[camera], weights, rise, gap, self._sums[camera]
+                labels, widened, closed, visible, trust, self._weights[camera], rise, gap, self._sums[camera]
             )
         cameras = np.array(sorted(maps), np.int64)
         self.tables = self.tables._replace(cameras=cameras, velocities=np.vstack([velocities, [0.0, 0.0]]))

@@ -23,7 +23,9 @@ USUAL_MISS = 0.15  # the share of a core that a clear view shows as background
 LEAST_TRUST, STEEPNESS = 0.1, 1.5
 HALF_TRUST_STRAY = 0.1  # the share of time with stray foreground at which it counts half
 STANDING = 0.3  # metres a second. Someone who stands teaches less, being the same lesson again.
-MISFIT_MEMORY, MISFIT_PRIOR = 20.0, 40.0  # seconds; patch-seconds, about one person for a second
+COUNT_MEMORIES = np.array([20.0, 20.0, 1.5, 1.5])  # seconds, for each of a whole camera's counts
+COUNT_PRIOR = 40.0  # patch-seconds: about one person for a second
+LEAST_SIGHT = 0.4  # A camera that shows less of the people it should is covered or frozen.
 USUAL_MISFIT = 0.1  # the share of foreground that strays in any camera
 LEAST_WORTH = 0.6  # Missed people are strays too, so a lower worth could feed on itself.
 OFFSET_RATE = 7.0  # probes a second, at the steepest slope
@@ -45,7 +47,7 @@ class Trust:
             [size * (np.ones_like(steps) if kind == LAG else steps) for kind, size in sorted(_PROBES.items())]
         )
         self._worths = silhouettes.worths
-        self._misfits = np.zeros((len(steps), 2))  # patch-seconds of stray foreground, and of all
+        self._counts = np.zeros((len(steps), 4))  # of `_tally`, in patch-seconds
         self._turn = 0
 
     def learn(
@@ -63,10 +65,13 @@ class Trust:
         for camera, labels in maps.items():
             own = outlines[bounds[camera] : bounds[camera + 1]]
             counts = _tally(labels, own, lessons, seconds, self._tallies[camera], self._weights[camera])
-            self._misfits[camera] += (counts - self._misfits[camera] / MISFIT_MEMORY) * seconds
-        misfits = self._misfits[:, 0] / (self._misfits[:, 1] + MISFIT_PRIOR) + USUAL_MISFIT
+            self._counts[camera] += (counts - self._counts[camera] / COUNT_MEMORIES) * seconds
+        stray, foreground, shown, expected = self._counts.T
+        misfits = stray / (foreground + COUNT_PRIOR) + USUAL_MISFIT
         usual = np.sort(misfits[list(maps)])[(len(maps) - 1) // 2]
-        self._worths[:] = np.clip(usual / misfits, LEAST_WORTH, 1)
+        self._worths[:, 0] = worths = np.clip(usual / misfits, LEAST_WORTH, 1)
+        sight = (shown + COUNT_PRIOR / 4) / (expected + COUNT_PRIOR / 4)
+        self._worths[:, 1] = worths * np.minimum(sight / LEAST_SIGHT, 1) ** 2
         if certainties.any():
             self._turn = (self._turn + 1) % len(_PROBES)
             self._descend(population, certainties, self._turn, len(_PROBES) * seconds)
@@ -100,7 +105,7 @@ def _tally(
 ) -> np.ndarray:
     """Update `tallies` (4, patch rows, patch columns) and `weights`. A patch's middle cell speaks for it.
 
-    Return how many patches hold stray foreground, and how many hold any.
+    Return how many patches hold stray foreground, hold any, show a person, and were trusted to.
     """
     rows, columns = tallies.shape[1:]
     covers = np.full((rows, columns), -1.0)  # below 0 with nobody near
@@ -111,7 +116,7 @@ def _tally(
             in_core = middle and outlines[line, 5] < (row + 0.5) * PATCH < outlines[line, 6]
             covers[row, column // PATCH] = max(covers[row, column // PATCH], lesson if in_core else 0.0)
 
-    counts = np.zeros(2)
+    counts = np.zeros(4)
     fade = math.exp(-seconds / OPEN_MEMORY)
     for row in range(rows):
         cells = labels[min(row * PATCH + PATCH // 2, len(labels) - 1)]
@@ -121,6 +126,8 @@ def _tally(
                 counts[0] += covers[row, column] < 0
                 counts[1] += 1
             if covers[row, column] > 0:
+                expected = covers[row, column] * weights[1, row, column * PATCH]
+                counts[2], counts[3] = counts[2] + expected * (label != BACKGROUND), counts[3] + expected
                 taught, which = covers[row, column] * seconds, 1
                 tallies[_COVERED, row, column] += taught * (
                     1 - tallies[_COVERED, row, column] / COVERED_MEMORY

@@ -27,6 +27,10 @@ def screened(time):
     return frame
 
 
+def covered(time):
+    return mask_frame(POOR, people_at(time) if time < 31 else [])
+
+
 def cluttered(time):
     frame = mask_frame(POOR, people_at(time))
     leaves = np.random.default_rng(round(time * 100)).random((12, 8)) < 0.7
@@ -46,7 +50,7 @@ def late(time):
     return mask_frame(POOR, people_at(time - 0.15))
 
 
-@pytest.mark.parametrize("fault", [screened, cluttered, turned, late])
+@pytest.mark.parametrize("fault", [screened, covered, cluttered, turned, late])
 def test_a_poor_camera_does_no_harm_once_it_is_known(fault):
     observers = [Observer(camera, AREA, DEFAULT, masks=True) for camera in [*CAMERAS.values(), POOR]]
     views = {str(index): View(observer.grid, observer.visible) for index, observer in enumerate(observers)}
