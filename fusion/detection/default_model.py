@@ -19,7 +19,7 @@ from footfall.fusion.detection.trust import Trust
 
 USUAL_HEIGHT = 1.72
 PRICE_GROWTH = 1.2  # A price grows with height to this power, since a child can explain less.
-CHILD_SHORTFALL = 0.3  # metres under the usual height, past which being shorter costs no more
+CHILD_SHORTFALL = 0.5  # metres under the usual height, past which being shorter costs no more
 # What continuing a fully believed track saves of a newcomer's price and height term, and what it costs
 # for each squared standard deviation from the forecast:
 PRICE_RELIEF, HEIGHT_RELIEF = 1.25, 0.5

@@ -110,13 +110,11 @@ class Population:
 
     def prospects(self, cylinders: np.ndarray) -> np.ndarray:
         """Return (n, 2): what each cylinder would explain, and be charged, if it alone were added."""
-        return np.asarray(
-            _evidence(self._state, self._tables, cylinders, np.full(len(cylinders), _NOBODY)).sum(axis=1)
-        )
+        return _prospects(self._state, self._tables, cylinders)
 
     def evidence(self, offsets: np.ndarray) -> np.ndarray:
         """Return (people, cameras, 2): what each alone explains, and their charge, with these offsets."""
-        return _evidence(self._state, self._tables._replace(offsets=offsets), self.cylinders, self._alive)
+        return _evidence(self._state, self._tables._replace(offsets=offsets), self._alive)
 
     def outlines(self) -> np.ndarray:
         """Return rows of person, camera, column, top and bottom row, and the core's top and bottom row."""
@@ -306,13 +304,22 @@ def _share(state: _State, tables: SilhouetteTables, members: np.ndarray, slot: A
 
 
 @kernel
-def _evidence(
-    state: _State, tables: SilhouetteTables, cylinders: np.ndarray, slots: np.ndarray
-) -> np.ndarray:
-    evidence = np.zeros((len(slots), len(state.findings), 2))
-    for index, slot in enumerate(slots):
+def _prospects(state: _State, tables: SilhouetteTables, cylinders: np.ndarray) -> np.ndarray:
+    prospects = np.empty((len(cylinders), 2))
+    for index in range(len(cylinders)):
+        state.findings[:, 0] = 0
+        term = _silhouette(state, tables, cylinders[index], _NOBODY, _MEASURE)
+        prospects[index, 0] = explained = state.findings[:, 0].sum()
+        prospects[index, 1] = term + explained
+    return prospects
+
+
+@kernel
+def _evidence(state: _State, tables: SilhouetteTables, alive: np.ndarray) -> np.ndarray:
+    evidence = np.zeros((len(alive), len(state.findings), 2))
+    for index, slot in enumerate(alive):
         state.findings[:] = 0
-        _silhouette(state, tables, cylinders[index], slot, _MEASURE)
+        _silhouette(state, tables, state.cylinders[slot], slot, _MEASURE)
         for camera, which in np.ndindex(evidence.shape[1:]):
             evidence[index, camera, which] = state.findings[camera, which]
     return evidence

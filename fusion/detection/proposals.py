@@ -13,6 +13,7 @@ from footfall.fusion.detection.rig import View
 from footfall.fusion.detection.sightings import NEWCOMER, Forecast
 
 PLACES_PER_SQUARE_METRE = 20.0
+PLACE_SPACING = 0.25  # metres
 LEAST_PROMISE = 0.8  # of the price: what a place must have left to explain, to stay on the birth map
 BIRTH_CHANCE = 0.5  # for each place and step, where f is 1
 BIRTH_SPACING = 0.6  # metres. Of the places drawn in such a square, only the most promising is born.
@@ -56,6 +57,7 @@ class Proposals:
         low, high = self._bounds
         floor = features.leg_places(PLACES_PER_SQUARE_METRE, random)
         floor = floor[((floor >= low[:2]) & (floor <= high[:2])).all(axis=1)]
+        floor = _thinned(floor, PLACE_SPACING, random)  # Every camera that sees a place draws it.
         if not self._birth_map:  # As many, but anywhere.
             floor = random.uniform(low[:2], high[:2], floor.shape)
         places = np.column_stack([floor, np.tile([(low[2] + 2 * high[2]) / 3, NEWCOMER], (len(floor), 1))])
@@ -81,11 +83,7 @@ class Proposals:
         places[joins, 2:] = self._expected[nearest[joins], 2:]
 
     def newborn(self, random: np.random.Generator) -> np.ndarray:
-        drawn = self._places[random.random(len(self._places)) < self._chances]
-        if len(drawn) < 2:
-            return drawn
-        squares = np.floor(drawn[:, :2] / BIRTH_SPACING + random.random(2)) @ [1, 1j]
-        return np.asarray(drawn[np.unique(squares, return_index=True)[1]])
+        return _thinned(self._places[random.random(len(self._places)) < self._chances], BIRTH_SPACING, random)
 
     def moves(self, cylinders: np.ndarray, last: bool, random: np.random.Generator) -> np.ndarray:
         """Return options (people, moves, 4) for each of `cylinders`."""
@@ -99,6 +97,14 @@ class Proposals:
             self._eyes,
             self._bounds,
         )
+
+
+def _thinned(places: np.ndarray, spacing: float, random: np.random.Generator) -> np.ndarray:
+    """Keep the first place in each square of a randomly shifted lattice."""
+    if len(places) < 2:
+        return places
+    squares = np.floor(places[:, :2] / spacing + random.random(2)).astype(np.int64) @ [1 << 32, 1]
+    return np.asarray(places[np.unique(squares, return_index=True)[1]])
 
 
 @kernel
