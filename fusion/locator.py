@@ -19,6 +19,7 @@ from footfall.fusion.results import Person, Result
 from footfall.fusion.tracker import Tracker
 
 LONGEST_STAY = 1200.0  # seconds in one place, after which a person is taken for a chair that was moved
+LEAST_FIT = 0.5  # Without this, a false track would keep alive the very blemish that feeds it.
 _LONGEST_LEAD = 0.7  # seconds
 
 
@@ -51,7 +52,7 @@ class Locator:
             cylinders = np.column_stack([tracks["state"][:, :2], tracks["height"]])
             ahead = cylinders.copy()  # to when the nodes will act on it
             ahead[:, :2] += tracks["state"][:, 2:] * min(COMMAND_LAG * forecast.seconds, _LONGEST_LEAD)
-            protected = ahead[tracks["stayed"] < LONGEST_STAY][:MAX_PEOPLE]
+            protected = ahead[(tracks["stayed"] < LONGEST_STAY) & (tracks["fit"] > LEAST_FIT)][:MAX_PEOPLE]
             self.occupants = list(map(tuple, protected.tolist()))
         else:
             cylinders = sightings.cylinders[tracks["sighting"], :3]

@@ -16,6 +16,7 @@ TRACK = np.dtype(
         ("height", "f8"),
         ("height_seconds", "f8"),  # of clear views that the height rests on
         ("score", "f8"),  # log-odds that this is a person
+        ("fit", "f8"),  # a running mean of the sightings'
         ("unseen", "f8"),  # seconds
         ("origin", "f8", 2),
         ("stayed", "f8"),  # seconds near `origin`; infinite until they walk, as a hole in a mask never does
@@ -43,6 +44,7 @@ FIRST_WEIGHT, FIRST_NEUTRAL = 1.5, 1.5
 EVIDENCE_RATE, NEUTRAL = 4.0, 0.95
 MISS_RATE = 4.0
 LOWEST_SCORE, FULL_BELIEF, HIGHEST_SCORE = -3.0, 3.0, 6.0
+FIT_MEMORY = 3.0  # seconds
 WALKED = 0.7  # metres
 _LONGEST_STEP = 0.5  # seconds that one instant's evidence can count for
 
@@ -84,6 +86,8 @@ class Tracker:
         tracks["sighting"] = -1
         tracks["sighting"][rows], tracks["unseen"][rows] = columns, 0
         self._weigh(rows, sightings.margins[columns])
+        fits = np.broadcast_to(sightings.fits, len(errors))[columns]
+        tracks["fit"][rows] += (fits - tracks["fit"][rows]) * min(self._seconds / FIT_MEMORY, 1)
         self._correct(rows, sightings.cylinders[columns], errors[columns], sightings.shares[columns])
 
         kept = (tracks["id"] > 0) | ((tracks["sighting"] >= 0) & (tracks["score"] > LOWEST_SCORE))
@@ -172,5 +176,5 @@ def _new_tracks(sightings: Sightings, errors: np.ndarray, which: np.ndarray) -> 
     tracks["covariance"][:, :2, :2] = errors[which]
     tracks["height"], tracks["height_seconds"] = sightings.cylinders[which, 2], 0.05
     tracks["score"] = FIRST_WEIGHT * np.minimum(sightings.margins[which] - FIRST_NEUTRAL, 1)
-    tracks["sighting"], tracks["stayed"] = which, np.inf
+    tracks["sighting"], tracks["stayed"], tracks["fit"] = which, np.inf, 1
     return tracks

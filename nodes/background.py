@@ -26,7 +26,7 @@ MEMORY = 60.0  # seconds over which a weight fades
 ADAPTATION = 8.0  # seconds over which a settled mode follows its colour
 LONGEST_STEP = 1.0  # seconds that one frame can count for
 MATCH = 12.0  # squared standard deviations within which a colour belongs to a mode
-DOUBT = 7.0  # and past which it may yet be a person dressed like the floor
+DOUBT = 6.0  # and past which it may yet be a person dressed like the floor
 NOISE_FLOOR = 2.0  # grey levels
 BRIGHTNESS_TOLERANCE = 0.025  # of the mode's brightness: flicker and soft shade
 HUE_TOLERANCE = 0.015
@@ -43,6 +43,7 @@ BLUR = 0.4  # A cell with less than this share of its neighbour's contrast is on
 
 YOUTH = 10.0  # seconds of weight under which a mode is in doubt, until the model is twice as old
 USUAL_SPREAD = 0.1  # of the neighbourhood's brightness
+TEXTURE = 1.0  # Among shelves or leaves, no colour is odd.
 MOST_FAVOUR = 8.0  # how much faster a usual colour can gain on an odd one
 REVEALING_FAVOUR = 3.0  # above which, while young, it does so even where a person is thought to stand
 UPHEAVAL, SUDDEN_UPHEAVAL = 0.3, 0.1  # shares of the view, changed in all and in one frame, to be young again
@@ -111,10 +112,12 @@ class BackgroundModel:
         self._age = 0.0
 
     def _usual_colours(self) -> np.ndarray:
+        """Return each neighbourhood's median colour and, as a fourth channel, the median distance from it."""
         picture = self._modes[0, :3].reshape(3, *self._labels.shape)[:, ::_USUAL_STRIDE, ::_USUAL_STRIDE]
-        return cv2.medianBlur(
-            np.minimum(np.moveaxis(picture, 0, 2), 255).astype(np.uint8, order="C"), _USUAL_WINDOW
-        )
+        picture = np.minimum(np.moveaxis(picture, 0, 2), 255).astype(np.uint8, order="C")
+        usual = cv2.medianBlur(picture, _USUAL_WINDOW)
+        apart = cv2.transform(cv2.absdiff(picture, usual), np.ones((1, 3)))
+        return np.dstack([usual, cv2.medianBlur(apart, _USUAL_WINDOW)])
 
 
 @kernel
@@ -232,7 +235,8 @@ def _oddity(colours: np.ndarray, cell: int, usual: np.ndarray, row: int, column:
     for channel in range(3):
         expected = usual[row // _USUAL_STRIDE, column // _USUAL_STRIDE, channel]
         apart, level = apart + abs(colours[channel, cell] - expected), level + expected
-    return 1 + min(apart / (level * USUAL_SPREAD), 4.0) ** 2
+    spread = level * USUAL_SPREAD + TEXTURE * usual[row // _USUAL_STRIDE, column // _USUAL_STRIDE, 3]
+    return 1 + min(apart / spread, 4.0) ** 2
 
 
 @kernel

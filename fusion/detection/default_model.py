@@ -14,7 +14,7 @@ from footfall.fusion.detection.population import Population
 from footfall.fusion.detection.proposals import Proposals
 from footfall.fusion.detection.rig import View
 from footfall.fusion.detection.sightings import NEWCOMER, Forecast, Maps, Sightings
-from footfall.fusion.detection.silhouettes import Silhouettes
+from footfall.fusion.detection.silhouettes import Silhouettes, raise_fits
 from footfall.fusion.detection.trust import Trust
 
 USUAL_HEIGHT = 1.72
@@ -42,6 +42,7 @@ class DefaultModel:
         self._settings = settings
         self.features = FusedFeatures(views, settings)
         self._silhouettes = Silhouettes(views)
+        self._visible = [view.visible for view in views]
         self._trust = Trust(self._silhouettes)
         self._population = Population(self._silhouettes.tables, settings.radius, settings.overlap_weight)
         bounds = np.column_stack([area.corners(settings.margin), settings.heights])
@@ -68,12 +69,16 @@ class DefaultModel:
         cylinders = population.cylinders
         explained, charges = np.moveaxis(population.evidence(tables.offsets), 2, 0)
         margins = (explained - MARGIN_CHARGE * charges).sum(axis=1) / _price(cylinders, self._settings.price)
+        outlines, fits = population.outlines(), np.zeros(len(cylinders))
+        views = {camera: (labels, outlines[camera]) for camera, labels in silhouettes.items()}
+        for camera, view in views.items():
+            raise_fits(*view, self._visible[camera], fits)
         if self._settings.learn_trust:
             marks = cylinders[:, 3].astype(int)
             certainties = np.append(forecast.beliefs, 0)[marks] * np.clip(margins / CERTAIN_MARGIN, 0, 1)
             speeds = np.hypot(*tables.velocities[marks].T)
-            self._trust.learn(population, silhouettes, certainties, speeds, forecast.seconds)
-        return Sightings(cylinders, margins, explained)
+            self._trust.learn(population, views, certainties, speeds, forecast.seconds)
+        return Sightings(cylinders, margins, explained, fits)
 
     def births(self, step: int, delta: float, random: np.random.Generator) -> np.ndarray:
         """The tracks come first and alone, so that newcomers are only born for what they leave."""

@@ -34,7 +34,7 @@ SOLE, CROWN = 0.03, 0.025  # metres at each end that are too thin to show in a m
 CORE, LEG_CORE = 0.6, 0.6  # of the radii
 CORE_COST, RIM_COST = 2.6, 0.15  # for a background cell, where a foreground cell earns 1
 MOST_CHARGE = 0.6  # from one camera, since it may be looking at a pillar
-NEWCOMER_CHARGE = 0.38  # of a track's, since a newcomer has had no time to find their best fit
+NEWCOMER_CHARGE = 0.32  # of a track's, since a newcomer has had no time to find their best fit
 
 _OUTLINES_PER_COLUMN = 64
 _LANES = 8  # Outlines are traced in whole vectors of this many columns.
@@ -116,9 +116,11 @@ class Population:
         """Return (people, cameras, 2): what each alone explains, and their charge, with these offsets."""
         return _evidence(self._state, self._tables._replace(offsets=offsets), self._alive)
 
-    def outlines(self) -> np.ndarray:
-        """Return rows of person, camera, column, top and bottom row, and the core's top and bottom row."""
-        return _outlines(self._state, self._tables, self._alive)
+    def outlines(self) -> list[np.ndarray]:
+        """Return for each camera rows of person, camera, column, top and bottom, and the core's two."""
+        table = _outlines(self._state, self._tables, self._alive)
+        table = table[np.argsort(table[:, 1], kind="stable")]
+        return np.split(table, np.searchsorted(table[:, 1], np.arange(1, len(self._tables.grids))))
 
 
 @inlined

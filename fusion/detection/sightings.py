@@ -29,3 +29,4 @@ class Sightings(NamedTuple):
     cylinders: np.ndarray  # (n, 4): x, y, height, mark
     margins: np.ndarray  # (n,): the evidence for each, where 1 is just enough for a newcomer
     shares: np.ndarray  # (n, cameras): how many bodies' worth of each a camera shows
+    fits: np.ndarray | float = 1.0  # (n,): the share of each one's core that shows, in their best view

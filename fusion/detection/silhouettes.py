@@ -22,6 +22,7 @@ _TYPICAL_CELL = 0.04  # metres across a cell at a camera's typical range
 # Background just beside a silhouette is free, since it may only be a slight error of calibration. With
 # foreground above and below, it is cheap, since it may be a coat that matches the floor.
 _BESIDE_COLUMNS, _HOLE_ROWS, _HOLE_COST = 3, 21, 0.2
+_FEW_CELLS = 10.0  # A view of no more than this says little of a fit.
 PATCH = 3  # rows that share their entries in a camera's trust
 
 # How a camera can be off: in bearing, in pitch, in time, and in bearing towards the sides of its view.
@@ -133,3 +134,16 @@ def _sum_columns(
             cost *= np.float32(_HOLE_COST if between[column] == FOREGROUND else 1)
             running[2 * column] = below[2 * column] + gains[column] * pros[column]
             running[2 * column + 1] = below[2 * column + 1] + (cost if empty else np.float32(0))
+
+
+@kernel
+def raise_fits(labels: np.ndarray, outlines: np.ndarray, visible: np.ndarray, fits: np.ndarray) -> None:
+    """Raise each person's fit to the share of their core that this view shows, if that is more."""
+    shown, covered = np.zeros(len(fits)), np.full(len(fits), _FEW_CELLS)
+    for line in range(len(outlines)):
+        person, column = int(outlines[line, 0]), int(outlines[line, 2])
+        for row in range(int(outlines[line, 5] + 0.5), int(outlines[line, 6] + 0.5)):
+            shown[person] += labels[row, column] != BACKGROUND
+            covered[person] += visible[row, column] != 0
+    for person in range(len(fits)):
+        fits[person] = max(fits[person], shown[person] / covered[person])

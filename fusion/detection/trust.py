@@ -53,22 +53,22 @@ class Trust:
     def learn(
         self,
         population: Population,
-        maps: Mapping[int, np.ndarray],
+        views: Mapping[int, tuple[np.ndarray, np.ndarray]],
         certainties: np.ndarray,
         speeds: np.ndarray,
         seconds: float,
     ) -> None:
-        """Learn from one instant that stands for `seconds`. `certainties` run from 0 to 1 for each person."""
-        outlines, lessons = population.outlines(), certainties * np.minimum(STANDING + speeds, 1)
-        outlines = outlines[np.argsort(outlines[:, 1], kind="stable")]
-        bounds = np.searchsorted(outlines[:, 1], np.arange(len(self._weights) + 1))
-        for camera, labels in maps.items():
-            own = outlines[bounds[camera] : bounds[camera + 1]]
-            counts = _tally(labels, own, lessons, seconds, self._tallies[camera], self._weights[camera])
+        """Learn from one instant that stands for `seconds`, given each camera's labels and outlines.
+
+        `certainties` run from 0 to 1 for each person.
+        """
+        lessons = certainties * np.minimum(STANDING + speeds, 1)
+        for camera, (labels, outlines) in views.items():
+            counts = _tally(labels, outlines, lessons, seconds, self._tallies[camera], self._weights[camera])
             self._counts[camera] += (counts - self._counts[camera] / COUNT_MEMORIES) * seconds
         stray, foreground, shown, expected = self._counts.T
         misfits = stray / (foreground + COUNT_PRIOR) + USUAL_MISFIT
-        usual = np.sort(misfits[list(maps)])[(len(maps) - 1) // 2]
+        usual = np.sort(misfits[list(views)])[(len(views) - 1) // 2]
         self._worths[:, 0] = worths = np.clip(usual / misfits, LEAST_WORTH, 1)
         sight = (shown + COUNT_PRIOR / 4) / (expected + COUNT_PRIOR / 4)
         self._worths[:, 1] = worths * np.minimum(sight / LEAST_SIGHT, 1) ** 2
