@@ -66,6 +66,7 @@ class PaperSettings(AnnealingSettings):
 class DefaultSettings(AnnealingSettings):
     """Births from the features and the tracks, judged by the silhouettes that they explain."""
 
+    iterations: int = Field(ge=2, le=1000, description="The first step is for the tracks alone.")
     price: float = Field(gt=0, description="What a person must explain. Higher finds fewer people.")
     feature_weight: float = Field(ge=0, description="The weight of eq. 12 beside the silhouette term.")
     track_weight: float = Field(ge=0, le=1, description="The weight of the tracker's forecast in the energy.")

@@ -42,9 +42,10 @@ def _plain_name(name: str) -> str:
 
 FilePath = Annotated[Path, Field(strict=False), AfterValidator(_beside_file)]
 CameraName = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_plain_name)]
-_Pixel = Annotated[float, Field(ge=-1e5, le=1e5)]
+_Coordinate = Annotated[float, Field(ge=-1e8, le=1e8)]
 Polygon = Annotated[
-    list[Annotated[tuple[_Pixel, _Pixel], Field(strict=False)]], Field(min_length=3, max_length=1000)
+    list[Annotated[tuple[_Coordinate, _Coordinate], Field(strict=False)]],
+    Field(min_length=3, max_length=1000),
 ]
 
 

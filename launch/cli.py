@@ -181,7 +181,8 @@ def main() -> None:
     # The processes already fill the cores. Library threads would only spin, and are unsafe to fork.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    logging.basicConfig(handlers=[_Messages()], level=logging.INFO)
+    logging.basicConfig(handlers=[_Messages()])
+    logging.getLogger("footfall").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that outputs are closed
     try:
         app(prog_name="footfall")

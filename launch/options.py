@@ -1,6 +1,7 @@
 """The options that every run shares, and the checks on the files that it will write."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -26,11 +27,14 @@ class RunOptions:
     def changed(self, settings: ModelSettings) -> ModelSettings:
         content = settings.model_dump()
         for change in self.changes:
+            key, _, value = change.lower().removeprefix(f"{self.model}.").partition("=")
             try:
-                content |= tomllib.loads(change)
+                content |= {
+                    key.strip(): tomllib.loads("value = " + re.sub(r"(?<!\d)\.(?=\d)", "0.", value))["value"]
+                }
             except (tomllib.TOMLDecodeError, RecursionError):
                 raise UserError(
-                    f"{change!r:.60} is not a setting. Write key=value, such as price=0.4."
+                    f"cannot read the setting {change!r:.60}. Write key=value, such as price=0.4."
                 ) from None
         return validate(type(settings), content, Path(f"the {self.model} model's settings"))
 
@@ -63,6 +67,8 @@ def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[Path]) ->
         if path is None:
             continue
         whole = Path(os.path.realpath(path))
+        if whole.name.lower() == "truth.csv" and whole.exists():
+            raise UserError(f"{option}: {path} holds labels. Choose another name.")
         if path.is_dir():
             raise UserError(f"{option}: {path} is a folder. Name a file.")
         if not (path.exists() or whole.parent.is_dir()):

@@ -12,6 +12,7 @@ from footfall.fusion.results import Result
 
 MAX_FILE_BYTES = 1_000_000_000
 _TITLE_ROWS = 20
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _SEPARATORS = ",;\t|"
 _OPTIONAL = ("height", "width", "depth", "angle")
 _COLUMNS = ("time", "id", "x", "y", *_OPTIONAL)
@@ -71,6 +72,8 @@ def _parse(lines: list[str]) -> People:
             name: cells[at] if at is not None and at < len(cells) else ""
             for name, at in zip(_COLUMNS, places, strict=True)
         }
+        if separator == "," and (odd := next(filter(_THOUSANDS.fullmatch, row.values()), None)):
+            raise ValueError(f"line {line}: {odd} could be thousands or decimals. Write it with no comma")
         time = _number(row, "time", line)
         people = instants.setdefault(time, [])
         if not (row["id"] or row["x"] or row["y"]):
@@ -89,6 +92,8 @@ def _parse(lines: list[str]) -> People:
                 )
             seen.add((time, identity))
         rest = [_number(row, name, line) if row[name] else math.nan for name in _OPTIONAL]
+        if not 0.5 <= rest[0] <= 2.5 and row["height"]:
+            raise ValueError(f"line {line}: height is {row['height']}. Write metres, from 0.5 to 2.5")
         people.append([identity, _number(row, "x", line), _number(row, "y", line), *rest])
     return {time: np.array(instants[time]).reshape(-1, len(_COLUMNS) - 1) for time in sorted(instants)}
 

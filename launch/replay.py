@@ -10,7 +10,7 @@ from footfall.fusion.loop import FusionJob
 from footfall.launch.local_run import fusion_job, run_locally
 from footfall.launch.options import RunOptions
 from footfall.nodes.loop import NodeJob
-from footfall.nodes.resampling import Resampler, require_view_of_area
+from footfall.nodes.resampling import require_view_of_area
 from footfall.nodes.sources import open_empty_scene, open_source
 
 log = logging.getLogger(__name__)
@@ -46,8 +46,6 @@ def _node_job(path: Path, site: Site, index: int, settings: ModelSettings) -> No
         job = NodeJob(
             entry.name, entry.read_camera(), source, site.area, entry.masks, entry.ignore, empty_scene
         )
-        require_view_of_area(job.framed_camera, site.area, settings)
-    if entry.ignore:
-        with blame(path, f"cameras[{index}] ({entry.name})"):
-            Resampler(job.framed_camera, site.area, settings, entry.ignore)
+    with blame(path, f"cameras[{index}].calibration{' or ignore' * bool(entry.ignore)} ({entry.name})"):
+        require_view_of_area(job.framed_camera, site.area, settings, entry.ignore)
     return job

@@ -17,6 +17,7 @@ import numpy as np
 
 from footfall.common.kernels import Real, inlined, kernel
 from footfall.common.upright import BACKGROUND, FOREGROUND, UNSURE
+from footfall.nodes.denoising import Denoiser
 from footfall.nodes.lighting import exposure_change, light_change
 
 MODES = 3
@@ -62,6 +63,7 @@ class BackgroundModel:
         self._labels, self._contrasts = np.zeros((2, *visible.shape), np.uint8)
         cells = np.flatnonzero(visible)
         self._gain_cells = cells[np.linspace(0, len(cells) - 1, _GAIN_SAMPLES).astype(int)]
+        self._denoiser = Denoiser(self._gain_cells)
         self._time: float | None = None
         self._age = 0.0
         self._slack, self._changed = FIRST_SLACK, 0.0
@@ -69,6 +71,7 @@ class BackgroundModel:
     def classify(self, pixels: np.ndarray, time: float, occupied: np.ndarray) -> np.ndarray:
         """Label each cell, then learn from the frame. Nothing new is learned where `occupied` is set."""
         labels, contrasts, heaviest = self._labels.ravel(), self._contrasts.ravel(), self._modes[0]
+        pixels = self._denoiser.apply(pixels, heaviest[:3])
         _split_channels(pixels.ravel(), self._colours)
         if self._time is None:
             heaviest[:3] = self._colours
@@ -82,7 +85,7 @@ class BackgroundModel:
         slack = self._slack * math.exp(min(near / NEAR_MISSES - 1, 1) * seconds / SLACK_SECONDS)
         self._slack = min(max(slack, LEAST_SLACK), MOST_SLACK)
         sudden, self._changed = changed - self._changed, changed
-        if self._age > 1 and (changed > UPHEAVAL or sudden > SUDDEN_UPHEAVAL):
+        if sudden > SUDDEN_UPHEAVAL or (changed > UPHEAVAL and self._age > 1):
             self._relight(occupied)
             _match_heaviest(self._colours, heaviest, self._visible, self._slack, seconds, labels, contrasts)
         youth = YOUTH if self._age < 2 * YOUTH else 0.0
@@ -207,15 +210,16 @@ def _survey(
 ) -> tuple[float, float]:
     """Where nobody is known to be, return the shares of `cells` that have changed and that nearly have.
 
-    The first leaves out dark clothes. The second leaves out all that is darker, and so shadows.
+    The first leaves out dark clothes, but not a blackout. The second leaves out shadows.
     """
-    changed, near = 0, 0
+    changed, dark, near = 0, 0, 0
     for cell in cells:
         if not occupied[cell]:
             level, change, _, brightness_score, hue_score = _compare(colours, heaviest, cell, slack)
             changed += brightness_score + hue_score > MATCH and change > -level / 2
+            dark += brightness_score + hue_score > MATCH and change <= -level / 2
             near += MATCH / 3 < brightness_score + hue_score < 1.5 * MATCH and change > 0
-    return changed / len(cells), near / len(cells)
+    return (changed + dark * (dark > len(cells) / 2)) / len(cells), near / len(cells)
 
 
 @kernel

@@ -59,8 +59,12 @@ class Resampler:
         )
 
 
-def require_view_of_area(camera: Camera, area: Area, settings: FeatureSettings) -> None:
+def require_view_of_area(
+    camera: Camera, area: Area, settings: FeatureSettings, ignore: Sequence[Polygon]
+) -> None:
     _distances_in_view(camera, area, settings)
+    if ignore:
+        Resampler(camera, area, settings, ignore)
 
 
 def _ignored_pixels(camera: Camera, ignore: Sequence[Polygon]) -> np.ndarray:
@@ -68,7 +72,9 @@ def _ignored_pixels(camera: Camera, ignore: Sequence[Polygon]) -> np.ndarray:
     width, height = camera.size
     ignored = np.zeros((height + 1, width + 1), np.uint8)
     for index, polygon in enumerate(ignore):
-        region = cv2.fillPoly(np.zeros_like(ignored), [np.round(polygon).astype(np.int32)], (1,))
+        region = cv2.fillPoly(
+            np.zeros_like(ignored), [np.clip(np.round(polygon), -1e5, 1e5).astype(np.int32)], (1,)
+        )
         if np.count_nonzero(region) <= 4:
             raise UserError(
                 f"ignore[{index}] covers nothing. Write its corners in pixels, up to [{width}, {height}]."

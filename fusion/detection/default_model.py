@@ -28,7 +28,7 @@ PULL_TAIL = 8.0  # squared standard deviations past which the pull eases, since 
 LEAST_BELIEF = 0.3  # what the most doubtful track gets of all that
 # Whether someone is there rests mostly on what they explain. Charges also come from pillars and grey coats.
 MARGIN_CHARGE = 0.38
-CERTAIN_MARGIN = 2.0  # at which a believed person teaches the cameras' trust in full
+CERTAIN_MARGIN = 1.5  # from the other cameras, at which a believed person teaches one's trust in full
 NURSING_ROUNDS = 2
 HOPELESS = 0.3  # the share of the energy above which a newborn is given up
 _LAST_ROUNDS = 2
@@ -68,14 +68,17 @@ class DefaultModel:
         self.energies = list(anneal(population, self, self._settings, random))
         cylinders = population.cylinders
         explained, charges = np.moveaxis(population.evidence(tables.offsets), 2, 0)
-        margins = (explained - MARGIN_CHARGE * charges).sum(axis=1) / _price(cylinders, self._settings.price)
+        by_camera = (explained - MARGIN_CHARGE * charges).T / _price(cylinders, self._settings.price)
+        margins = by_camera.sum(axis=0)
         outlines, fits = population.outlines(), np.zeros(len(cylinders))
         views = {camera: (labels, outlines[camera]) for camera, labels in silhouettes.items()}
         for camera, view in views.items():
             raise_fits(*view, self._visible[camera], fits)
         if self._settings.learn_trust:
             marks = cylinders[:, 3].astype(int)
-            certainties = np.append(forecast.beliefs, 0)[marks] * np.clip(margins / CERTAIN_MARGIN, 0, 1)
+            certainties = np.append(forecast.beliefs, 0)[marks] * np.clip(
+                (margins - by_camera) / CERTAIN_MARGIN, 0, 1
+            )
             speeds = np.hypot(*tables.velocities[marks].T)
             self._trust.learn(population, views, certainties, speeds, forecast.seconds)
         return Sightings(cylinders, margins, explained, fits)

@@ -25,7 +25,9 @@ HALF_TRUST_STRAY = 0.1  # the share of time with stray foreground at which it co
 STANDING = 0.3  # metres a second. Someone who stands teaches less, being the same lesson again.
 COUNT_MEMORIES = np.array([20.0, 20.0, 1.5, 1.5])  # seconds, for each of a whole camera's counts
 COUNT_PRIOR = 40.0  # patch-seconds: about one person for a second
-LEAST_SIGHT = 0.4  # A camera that shows less of the people it should is covered or frozen.
+# A camera that shows less than these shares of the people that it should is, if it shows others instead,
+# out of step or out of place; and in any case, covered or frozen.
+LEAST_SIGHTS = np.array([0.75, 0.4])
 USUAL_MISFIT = 0.1  # the share of foreground that strays in any camera
 LEAST_WORTH = 0.6  # Missed people are strays too, so a lower worth could feed on itself.
 OFFSET_RATE = 7.0  # probes a second, at the steepest slope
@@ -60,21 +62,24 @@ class Trust:
     ) -> None:
         """Learn from one instant that stands for `seconds`, given each camera's labels and outlines.
 
-        `certainties` run from 0 to 1 for each person.
+        `certainties` (cameras, people) run from 0 to 1, by what the other cameras say of each.
         """
-        lessons = certainties * np.minimum(STANDING + speeds, 1)
+        lessons = np.ascontiguousarray(certainties * np.minimum(STANDING + speeds, 1))
         for camera, (labels, outlines) in views.items():
-            counts = _tally(labels, outlines, lessons, seconds, self._tallies[camera], self._weights[camera])
+            counts = _tally(
+                labels, outlines, lessons[camera], seconds, self._tallies[camera], self._weights[camera]
+            )
             self._counts[camera] += (counts - self._counts[camera] / COUNT_MEMORIES) * seconds
         stray, foreground, shown, expected = self._counts.T
         misfits = stray / (foreground + COUNT_PRIOR) + USUAL_MISFIT
         usual = np.sort(misfits[list(views)])[(len(views) - 1) // 2]
-        self._worths[:, 0] = worths = np.clip(usual / misfits, LEAST_WORTH, 1)
         sight = (shown + COUNT_PRIOR / 4) / (expected + COUNT_PRIOR / 4)
-        self._worths[:, 1] = worths * np.minimum(sight / LEAST_SIGHT, 1) ** 2
+        blindness = np.minimum(sight[:, None] / LEAST_SIGHTS, 1) ** 2
+        self._worths[:, 0] = worths = np.clip(usual / misfits, LEAST_WORTH * blindness[:, 0], 1)
+        self._worths[:, 1] = worths * blindness[:, 1]
         if certainties.any():
             self._turn = (self._turn + 1) % len(_PROBES)
-            self._descend(population, certainties, self._turn, len(_PROBES) * seconds)
+            self._descend(population, certainties.max(axis=0), self._turn, len(_PROBES) * seconds)
 
     def _descend(self, population: Population, certainties: np.ndarray, which: int, seconds: float) -> None:
         """Move one kind of offset, for every camera, towards a better fit of the people."""

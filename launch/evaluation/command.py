@@ -1,18 +1,14 @@
 """`footfall evaluate`: score a result against labels."""
 
 import json
-import logging
 from pathlib import Path
 
-from footfall.launch.evaluation.matching import same_instants
 from footfall.launch.evaluation.rules import load_rules
 from footfall.launch.evaluation.scores import score, table
 from footfall.launch.options import check_outputs, require_suffix
 from footfall.launch.people_csv import read_people
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
-
-log = logging.getLogger(__name__)
 
 
 def evaluate(
@@ -27,12 +23,6 @@ def evaluate(
     rules, result = load_rules(truth, radius, square, site), read_people(result_file)
     require_suffix("--plot", plot, PLOT_SUFFIXES)
     check_outputs({"--json": json_file, "--plot": plot}, [*rules.files, result_file])
-    answered = [len(found) > 0 for labelled, found in same_instants(rules.truth, result) if len(labelled)]
-    if sum(answered) < len(answered) / 2:
-        log.warning(
-            "%s has people at only %d of the %d labelled instants. Are both on the same clock, in seconds?",
-            *(result_file, sum(answered), len(answered)),
-        )
     scores = score(rules, result)
     print(
         f"Matched within {rules.radius:g} m. A point label is a {rules.square:g} m square.\n{table(scores)}"

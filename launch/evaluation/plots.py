@@ -51,6 +51,7 @@ def plot_sweep(
     """One column for each error rate. The settings run along x, over the lines, and down the rows."""
     keys = [*varied, "", ""][:3]
     xs, lines, rows = ([*varied.values(), [""], [""]])[:3]
+    positions = [float({"true": 1, "false": 0}.get(x.lower(), x)) for x in xs]
     figure = Figure(figsize=(16, 3.6 * len(rows) + 0.4), layout="constrained")
     figure.suptitle(f"{title}: ground position errors (solid) and projected ones (dashed)")
     for row, panels in zip(
@@ -62,8 +63,8 @@ def plot_sweep(
                 ground, projected = (
                     [p.get(key, np.nan) for p in points] for key in (rate, f"projected_{rate}")
                 )
-                panel.plot(xs, ground, "o-", c=f"C{index}", label=f"{keys[1]} = {line}")
-                panel.plot(xs, projected, "--", c=f"C{index}")
+                panel.plot(positions, ground, "o-", c=f"C{index}", label=f"{keys[1]} = {line}")
+                panel.plot(positions, projected, "--", c=f"C{index}")
             panel.set(title=rate.upper() + (f", {keys[2]} = {row}" if row else ""), xlabel=keys[0])
             panel.grid(alpha=0.3)
         if keys[1]:

@@ -1,5 +1,6 @@
 """The labels and the rules that a result is judged by, from the options and the files beside the labels."""
 
+import logging
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ from footfall.launch.people_csv import People, read_people
 
 MATCH_RADIUS = 0.5
 _LONGEST = 100.0  # metres, for a radius or a square's side
+
+log = logging.getLogger(__name__)
 
 
 class _Scoring(Table):
@@ -54,12 +57,16 @@ def load_rules(truth: Path, radius: float | None, square: float | None, site: Pa
         if not area.is_valid:
             raise UserError(f"{path}: areas.{name}: its sides cross. List the corners in order round it.")
     files, cameras, floor = [truth, path], [], np.array([-1e12, -1e12, 1e12, 1e12])
-    if site is None and (truth.parent / "site.toml").is_file():
-        site = truth.parent / "site.toml"
-    if site:
-        content = read_site(site)
-        cameras, floor = list(framed_cameras(site, content).values()), content.area.corners().ravel()
-        files += [site, *content.files()]
+    beside = truth.parent / "site.toml"
+    if named := site or (beside if beside.is_file() else None):
+        try:
+            content = read_site(named)
+            floor, files = content.area.corners().ravel(), [*files, named, *content.files()]
+            cameras = list(framed_cameras(named, content).values())
+        except UserError as error:
+            if site:
+                raise
+            log.warning("Scoring without the site's cameras. %s", error)
     radius = radius or scoring.radius
     return Rules(labels, radius, square or 2 * radius, areas or {"all": shapely.box(*floor)}, cameras, files)
 

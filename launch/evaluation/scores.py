@@ -1,6 +1,9 @@
 """Every figure for a result, by area, and the table that shows them."""
 
+import logging
 from functools import partial
+
+import numpy as np
 
 from footfall.launch.evaluation.detection import detection_scores
 from footfall.launch.evaluation.matching import Pair, counted_instants, same_instants
@@ -30,12 +33,15 @@ LABELS = {
     **{f"projected_{rate}": f"projected {rate.upper()}" for rate in RATES},
 }
 
+log = logging.getLogger(__name__)
+
 
 def instants_in(area: str, rules: Rules, result: People) -> list[Pair]:
     return counted_instants(rules.truth, result, rules.radius, partial(inside, rules.areas[area]))
 
 
 def score(rules: Rules, result: People) -> Scores:
+    _warn_of_mismatch(rules.truth, result)
     scores = {}
     for name, area in rules.areas.items():
         instants = instants_in(name, rules, result)
@@ -44,6 +50,20 @@ def score(rules: Rules, result: People) -> Scores:
             same_instants(rules.truth, result), area, rules.square, rules.cameras
         )
     return scores
+
+
+def _warn_of_mismatch(truth: People, result: People) -> None:
+    answered = [len(found) > 0 for labelled, found in same_instants(truth, result) if len(labelled)]
+    if not answered:
+        log.warning("Nobody is labelled in the instants that are scored.")
+    elif sum(answered) < len(answered) / 2:
+        log.warning("The result has nobody at most labelled instants. Are both on one clock, in seconds?")
+    for name, people in {"labels": truth, "result": result}.items():
+        blank = [time for time, rows in people.items() if np.isnan(rows[:, 0]).any()]
+        if blank and any(np.isfinite(rows[:, 0]).any() for rows in people.values()):
+            log.warning(
+                "An id is missing from the %s at time %g, so identities are not scored.", name, blank[0]
+            )
 
 
 def table(scores: Scores) -> str:

@@ -81,7 +81,9 @@ def _parse(vary: Sequence[str]) -> dict[str, list[str]]:
     for text in vary:
         key, _, values = (part.strip() for part in text.partition("="))
         varied[key] = list(dict.fromkeys(value.strip() for value in values.split(",")))
-        if not all(re.fullmatch(r"[\w.+-]+", value) for value in [key, *varied[key]]):
+        if not all(
+            re.fullmatch(r"(?i)true|false|[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", value) for value in varied[key]
+        ):
             raise UserError(
                 f"--vary: cannot read {text!r:.60}. Write key=a,b,c, such as saturation=0.6,0.7,0.8."
             )

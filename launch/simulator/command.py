@@ -3,6 +3,8 @@
 import logging
 from pathlib import Path
 
+import numpy as np
+
 from footfall.common.errors import UserError
 from footfall.fusion.loop import Report
 from footfall.launch.evaluation.detection import detection_scores
@@ -30,6 +32,7 @@ def simulate(scenario: str, options: RunOptions, seconds: float | None, folder: 
     world, nodes, settings = simulation = load_simulation(scenario, options, seconds)
     area = world.setting.area
     fusion = fusion_job(area, nodes, settings, options.seed, None)
+    _report_coverage(simulation)
     _warm_up(simulation)
     if folder:
         export(simulation, folder)
@@ -43,6 +46,18 @@ def simulate(scenario: str, options: RunOptions, seconds: float | None, folder: 
     instants = counted_instants(world.truth(), found, MATCH_RADIUS, area.contains)
     scores = detection_scores(instants, MATCH_RADIUS) | tracking_scores(instants, MATCH_RADIUS)
     print(f"Accuracy against the truth, within {MATCH_RADIUS} m:\n{table({'all': scores})}")
+
+
+def _report_coverage(simulation: Simulation) -> None:
+    low, high = simulation.world.setting.area.corners()
+    xs, ys = np.linspace(low, high, 60).T
+    waists = np.stack(np.meshgrid(xs, ys, 1.0), axis=-1)
+    views = np.sum([node.framed_camera.sees(waists) for node in simulation.nodes], axis=0)
+    shares = (100 * np.mean(part) for part in (views > 1, views == 1, views == 0))
+    log.info(
+        "Obstacles aside, %.0f%% of the floor is in two views or more, %.0f%% in one, and %.0f%% in none.",
+        *shares,
+    )
 
 
 def _warm_up(simulation: Simulation) -> None:

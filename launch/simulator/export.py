@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from footfall.common.calibration import calibration_text
+from footfall.common.settings import MODELS
 from footfall.launch.evaluation.rules import MATCH_RADIUS
 from footfall.launch.options import make_folder
 from footfall.launch.processes import Children, Tell
@@ -19,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 def export(simulation: Simulation, folder: Path) -> None:
-    world, nodes, _ = simulation
+    world, nodes, settings = simulation
     make_folder("--export", folder / "calibration")
     # A camera's name is the user's text, so it only lends its plain characters to a file's name.
     stems = [f"{index + 1:02}_{re.sub(r'[^A-Za-z0-9]+', '_', node.name)}" for index, node in enumerate(nodes)]
@@ -43,11 +44,17 @@ def export(simulation: Simulation, folder: Path) -> None:
     (folder / "scoring.toml").write_text(f"radius = {MATCH_RADIUS}\n\n[areas]\nall = {corners}\n")
 
     site = f"name = {_quoted(world.setting.name)}\n\n[area]\nx = {[left, right]}\ny = {[near, far]}\n"
+    model, usual = next((name, usual) for name, usual in MODELS.items() if type(usual) is type(settings))
+    if changes := [
+        f"{key} = {json.dumps(value)}\n" for key, value in settings if value != getattr(usual, key)
+    ]:
+        site += f"\n[{model}]\n{''.join(changes)}"
     for node, stem in zip(nodes, stems, strict=True):
         calibration = f"calibration/{stem}.xml"
         (folder / calibration).write_text(calibration_text(node.framed_camera))
         site += f'\n[[cameras]]\nname = {_quoted(node.name)}\nsource = "{stem}.mp4"\n'
         site += f'calibration = "{calibration}"\ncalibration_unit = "m"\n'
+        site += f"ignore = {json.dumps(node.ignore)}\n" if node.ignore else ""
     (folder / "site.toml").write_text(site, encoding="utf-8")  # Last, so that a cut-off export cannot be run.
     log.info("Run it with: footfall replay %s --out people.csv", folder / "site.toml")
 

@@ -9,7 +9,7 @@ import numpy as np
 from footfall.common.camera import Camera, Size
 from footfall.common.errors import UserError, blame
 from footfall.common.settings import MODELS, ModelSettings
-from footfall.common.site import Site, choose_cameras
+from footfall.common.site import Polygon, Site, choose_cameras
 from footfall.common.tables import read_toml, validate
 from footfall.launch.framing import framed_cameras
 from footfall.launch.options import RunOptions
@@ -54,13 +54,14 @@ def load_simulation(name: str, options: RunOptions, seconds: float | None) -> Si
     inputs, entries = [path], content.get("cameras")
     settings = MODELS[options.model]
     setting: Setting
+    ignored: dict[str, list[Polygon]] = {}
     if isinstance(entries, list) and any(
         isinstance(entry, dict) and "calibration" in entry for entry in entries
     ):
         site = validate(Site, content, path)
         setting, settings = _setting_for(site), site.settings(options.model)
         cameras = {name: _with_even_sides(camera) for name, camera in framed_cameras(path, site).items()}
-        inputs += site.files()
+        inputs, ignored = inputs + site.files(), {entry.name: entry.ignore for entry in site.cameras}
     else:
         setting = scenario = validate(Scenario, content, path)
         built = (build_cameras(plan, scenario.pictures.size) for plan in scenario.cameras)
@@ -79,12 +80,15 @@ def load_simulation(name: str, options: RunOptions, seconds: float | None) -> Si
         with blame(path, f"cameras ({name})"):
             if plan.encloses(cameras[name].position):
                 raise UserError("its position is inside a wall or an obstacle. Move it.")
-            require_view_of_area(cameras[name], setting.area, settings)
+            require_view_of_area(cameras[name], setting.area, settings, ignored.get(name, ()))
     options.check_outputs(inputs)
     with blame(path, "people.walks" if setting.people.walks else "people"):
         world = World(setting, options.seed)
     sources = {name: SimulatedSource(world, name, cameras[name]) for name in names}
-    nodes = [NodeJob(name, source.calibration, source, setting.area) for name, source in sources.items()]
+    nodes = [
+        NodeJob(name, source.calibration, source, setting.area, ignore=ignored.get(name, ()))
+        for name, source in sources.items()
+    ]
     return Simulation(world, nodes, settings)
 
 

@@ -48,8 +48,6 @@ def read_walks(path: Path, seconds: float) -> list[Walk]:
             raise UserError(
                 f"{path}: at time {time:g}, give each person an id, and at most {MAX_PEOPLE} people."
             )
-        if ((people[:, 3] < 0.5) | (people[:, 3] > 2.5)).any():
-            raise UserError(f"{path}: at time {time:g}, a height is not between 0.5 and 2.5. Write metres.")
         if time - start <= seconds + _LONGEST_GAP:
             for person, *rest in people:
                 rows[person].append([time - start, *rest])

@@ -1,5 +1,6 @@
 """One run of a scenario: who is where at any time. Only cameras and scoring may look at it."""
 
+import logging
 import math
 
 import numpy as np
@@ -14,6 +15,8 @@ from footfall.launch.simulator.walks import Choreography, read_walks
 
 _LABELLED_MARGIN = 1.0  # metres: someone just outside the area can explain a result just inside it
 
+log = logging.getLogger(__name__)
+
 
 class World:
     def __init__(self, setting: Setting, seed: int) -> None:
@@ -25,6 +28,8 @@ class World:
         seconds = setting.seconds + sum(max(-trouble.offset, 0) for trouble in setting.trouble)
         if crowd.walks:
             walks = read_walks(crowd.walks, seconds)
+            if not any(setting.area.contains(walk.places).any() for walk in walks):
+                log.warning("Nobody in %s enters the area. Are x and y in its metres?", crowd.walks)
         elif crowd.count * seconds > MAX_PERSON_SECONDS:
             raise UserError(
                 f"people.count times seconds is over the limit of {MAX_PERSON_SECONDS:,}. Lower one."

@@ -128,6 +128,8 @@ def test_a_cameras_name_is_never_a_formula(own_site, tmp_path):
             "covers all",
         ),
         (lambda site: None, ["--set", "prise=1"], "Did you mean price?"),
+        (lambda site: site.with_name("truth.csv").touch(), ["--stats", "truth.csv"], "holds labels"),
+        (lambda site: None, ["--set", "default.iterations=1"], "iterations: Input should be greater"),
         (lambda site: None, ["--set", "price"], "Write key=value"),
         (lambda site: None, ["--video", "v.gif"], "must end in"),
     ],

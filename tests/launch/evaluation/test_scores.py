@@ -101,6 +101,8 @@ def test_labels_as_people_save_them(tmp_path, text):
         ("time,id,x,y\n0,1,2,5,3,5", "line 2 has 6 cells"),
         ("time,id,x,y\n0,1,2,3\n0,1,4,3", "line 3: id 1 appears twice"),
         ("time,id,x,y\n12:00,1,2,3", "line 2: time"),
+        ('time,id,x,y\n"1,200",1,2,3', "line 2: 1,200 could be thousands"),
+        ("time,id,x,y,height\n0,1,2,3,172", "line 2: height is 172"),
         ("time,id,x,y\n0,1,nan,3", "line 2: x"),
     ],
 )

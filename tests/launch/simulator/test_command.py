@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import pytest
 
+from footfall.common.site import read_site
 from support.commands import COMMAND, footfall, read_rows, score, summary
 from support.scenarios import write_yard
 
@@ -33,6 +34,16 @@ def test_an_export_replays_and_scores_as_the_simulation_does(shared, tmp_path):
 def test_a_users_own_rig_is_simulated_before_it_has_footage(own_site):
     own_site.write_text(own_site.read_text().replace('source = "', 'source = "not-yet/'))
     assert summary(footfall("sim", own_site, "--seconds", 10))["MODA"] > 0.8
+
+
+def test_an_export_keeps_the_sites_settings_and_ignored_regions(own_site, tmp_path):
+    own_site.write_text(
+        own_site.read_text() + "ignore = [[[0, 0], [50, 0], [0, 50]]]\n[default]\nprice = 0.5\n"
+    )
+    footfall("sim", own_site, "--seconds", 0.2, "--set", "birth_map=False", "--export", tmp_path / "out")
+    site = read_site(tmp_path / "out/site.toml")
+    assert (site.default.price, site.default.birth_map) == (0.5, False)
+    assert site.cameras[2].ignore == [[(0, 0), (50, 0), (0, 50)]]
 
 
 def test_a_shown_scenario_can_be_copied_and_run(tmp_path):

@@ -47,6 +47,12 @@ def test_results_recover_within_three_seconds_of_the_lights_changing(tmp_path, l
     assert np.abs(truth - np.array([[row["x"] + 1j * row["y"]] for row in rows])).min(axis=1).max() < 0.5
 
 
+@pytest.mark.parametrize(("level", "start", "end"), [(0.5, 0.6, 99), (0.5, 3, 3.6), (0, 3, 5)])
+def test_early_brief_or_total_darkness_invents_nobody(tmp_path, level, start, end):
+    lights = f'trouble = [{{ kind = "lights", level = {level}, start = {start}, end = {end} }}]'
+    assert run(tmp_path, 8, ("count = 3", "count = 0"), more=lights) == []
+
+
 @pytest.mark.parametrize("seconds", [60, pytest.param(3600, marks=pytest.mark.long)])
 def test_an_empty_floor_yields_nobody(tmp_path, seconds):
     assert run(tmp_path, seconds, ("count = 3", "count = 0")) == []
