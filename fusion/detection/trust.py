@@ -23,11 +23,11 @@ USUAL_MISS = 0.15  # the share of a core that a clear view shows as background
 LEAST_TRUST, STEEPNESS = 0.1, 1.5
 HALF_TRUST_STRAY = 0.1  # the share of time with stray foreground at which it counts half
 STANDING = 0.3  # metres a second. Someone who stands teaches less, being the same lesson again.
-COUNT_MEMORIES = np.array([20.0, 20.0, 1.5, 1.5])  # seconds, for each of a whole camera's counts
+COUNT_MEMORIES = np.array([10.0, 10.0, 1.5, 1.5])  # seconds, for each of a whole camera's counts
 COUNT_PRIOR = 40.0  # patch-seconds: about one person for a second
 # A camera that shows less than these shares of the people that it should is, if it shows others instead,
 # out of step or out of place; and in any case, covered or frozen.
-LEAST_SIGHTS = np.array([0.75, 0.4])
+LEAST_SIGHTS = np.array([0.9, 0.4])
 USUAL_MISFIT = 0.1  # the share of foreground that strays in any camera
 LEAST_WORTH = 0.6  # Missed people are strays too, so a lower worth could feed on itself.
 OFFSET_RATE = 7.0  # probes a second, at the steepest slope

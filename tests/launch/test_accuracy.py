@@ -1,4 +1,4 @@
-"""Real footage, scored independently. A floor is a little under today's figure, in docs/accuracy.md."""
+"""Real footage, scored independently. A floor leaves room for the seeds and machines to differ."""
 
 import json
 
@@ -10,10 +10,11 @@ from support.commands import footfall, score
 @pytest.mark.parametrize(
     ("name", "model", "floors"),
     [
-        ("terrace", "default", {"all": 0.91, "centre": 0.97}),
-        ("terrace", "paper", {"centre": 0.79}),
-        ("pets_s2l1", "default", {"all": 0.72}),
-        ("pets_s1l1", "default", {"all": 0.77}),
+        ("terrace", "default", {"all.moda": 0.95, "centre.moda": 0.985}),
+        ("terrace", "paper", {"centre.moda": 0.79}),
+        ("terrace", "pom", {"all.moda": 0.85}),
+        ("pets_s2l1", "default", {"all.moda": 0.95, "all.mota": 0.93, "all.idf1": 0.82}),
+        ("pets_s1l1", "default", {"all.moda": 0.85, "all.idf1": 0.8}),
     ],
 )
 def test_accuracy_holds(shared, tmp_path, name, model, floors):
@@ -22,7 +23,11 @@ def test_accuracy_holds(shared, tmp_path, name, model, floors):
         "replay", folder / "site.toml", "--model", model, "--out", "p.csv", "--stats", "s.json", cwd=tmp_path
     )
     scores = score(shared, folder, tmp_path / "p.csv")
-    for area, floor in floors.items():
-        assert scores[area]["moda"] >= floor, scores
+    footfall("evaluate", folder, "p.csv", "--json", "e.json", cwd=tmp_path)
+    evaluated = json.loads((tmp_path / "e.json").read_text())
+    for key, floor in floors.items():
+        area, figure = key.split(".")
+        assert scores[area][figure] >= floor, scores
+        assert evaluated[area][figure] == pytest.approx(scores[area][figure], abs=1e-4)
     if (name, model) == ("terrace", "default"):
         assert json.loads((tmp_path / "s.json").read_text())["bytes_per_camera_frame"] <= 5000

@@ -93,3 +93,11 @@ def test_waving_leaves_become_background():
     for frame in range(200):
         labels = scene.play(0, person=(30, 110, 40) if frame % 5 >= 3 else None)
     assert (labels != BACKGROUND).mean() < 0.005
+
+
+def test_a_dim_camera_still_shows_a_faint_person():
+    scene = Scene()
+    scene.floor[:] = 130
+    scene.play(20, gain=0.15)
+    assert (scene.play(0, 0.15, person=(160, 130, 70))[PERSON] == FOREGROUND).mean() > 0.7
+    assert (scene.play(3) != BACKGROUND).mean() < 0.005
