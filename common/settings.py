@@ -136,8 +136,8 @@ POM = PomSettings(
     quorum=1,
     grid=0.25,
     threshold=0.5,
-    prior=0.01,
-    sigma=0.01,
+    prior=0.001,
+    sigma=0.003,
     iterations=100,
 )
 

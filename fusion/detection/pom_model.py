@@ -21,7 +21,7 @@ from footfall.fusion.detection.sightings import NEWCOMER, Forecast, Maps, Sighti
 _HEIGHT, _WIDTH = 1.75, 0.5
 _MASK_CELLS = 40_000  # Larger masks are thinned. The published ones have 160 x 120 pixels.
 _INERTIA = 0.8  # of a probability that each iteration keeps, without which they oscillate
-_SETTLED = 1e-3
+_SETTLED = 0.1  # of the prior: a step under which nothing more will happen
 _SUREST = 1 - 1e-6
 
 
@@ -63,7 +63,7 @@ class PomModel:
             against = math.log(1 / settings.prior - 1) + changes / settings.sigma
             step = (1 - _INERTIA) * (self._possible / (1 + np.exp(np.minimum(against, 50))) - chances)
             chances = np.minimum(chances + step, _SUREST)
-            if np.abs(step).max(initial=0) < _SETTLED:
+            if np.abs(step).max(initial=0) < _SETTLED * settings.prior:
                 break
         # Someone between two places shares their probability, so each peak is given its neighbours' too.
         lattice = chances.reshape(self._shape) + np.arange(len(chances)).reshape(self._shape) * 1e-15

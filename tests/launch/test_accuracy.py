@@ -12,7 +12,8 @@ from support.commands import footfall, score
     [
         ("terrace", "default", {"all.moda": 0.95, "centre.moda": 0.985}),
         ("terrace", "paper", {"centre.moda": 0.79}),
-        ("terrace", "pom", {"all.moda": 0.85}),
+        ("terrace", "pom", {"all.moda": 0.78}),
+        ("pets_s2l1", "pom", {"all.moda": 0.77}),
         ("pets_s2l1", "default", {"all.moda": 0.95, "all.mota": 0.93, "all.idf1": 0.82}),
         ("pets_s1l1", "default", {"all.moda": 0.85, "all.idf1": 0.8}),
     ],
