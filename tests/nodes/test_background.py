@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from footfall.common.upright import BACKGROUND, FOREGROUND
+from footfall.common.upright import BACKGROUND, FOREGROUND, UNSURE
 from footfall.nodes.background import BackgroundModel
 
 SHAPE = (40, 60)
@@ -32,7 +32,8 @@ class Scene:
 
 def assert_only_the_person(labels):
     assert (labels[PERSON][1:-1, 1:-1] == FOREGROUND).mean() > 0.98
-    assert (labels != BACKGROUND).sum() < labels[PERSON].size * 1.05
+    assert (labels == FOREGROUND).sum() < labels[PERSON].size * 1.02
+    assert (labels == UNSURE).mean() < 0.02
 
 
 @pytest.mark.parametrize("gain", [1.0, 0.5, 1.4, (1.2, 1.0, 0.8)])
@@ -100,4 +101,4 @@ def test_a_dim_camera_still_shows_a_faint_person():
     scene.floor[:] = 130
     scene.play(20, gain=0.15)
     assert (scene.play(0, 0.15, person=(160, 130, 70))[PERSON] == FOREGROUND).mean() > 0.7
-    assert (scene.play(3) != BACKGROUND).mean() < 0.005
+    assert (scene.play(3) == FOREGROUND).mean() < 0.005

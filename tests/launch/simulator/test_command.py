@@ -15,12 +15,18 @@ def test_an_export_replays_and_scores_as_the_simulation_does(shared, tmp_path):
     walks = [
         (1, 1, -2, 3, 1.8),
         (4, 1, 2, 3, 1.8),
+        (7, 1, 3, 5, 1.8),
+        (10, 1, 5, 4, 1.8),
         (2, 2, 7, 2, 1.5),
         (5, 2, 4, 2, 1.5),
+        (8, 2, 1, 1, 1.5),
+        (10, 2, 1, 3, 1.5),
         (0, 3, 50, 50, 1.7),
         (1, 3, 50, 50, 1.7),
     ]
-    scenario = write_yard(tmp_path, ('name = "a"', """name = '../"é"'"""), walks=walks)
+    scenario = write_yard(
+        tmp_path, ('name = "a"', """name = '../"é"'"""), ("seconds = 6", "seconds = 10"), walks=walks
+    )
     live = summary(footfall("sim", scenario, "--no-serve"))
     footfall("sim", scenario, "--export", "my set", cwd=tmp_path)
     footfall("replay", "my set/site.toml", "--out", "p.csv", cwd=tmp_path)
