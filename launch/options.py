@@ -53,6 +53,11 @@ def check_new_folder(option: str, folder: Path) -> None:
         raise UserError(f"{option}: {folder} already holds something. Name a new or empty folder.")
 
 
+def plain_stem(name: str) -> str:
+    """A name is the user's text, so it only lends its plain characters to a file's name."""
+    return re.sub(r"[^A-Za-z0-9]+", "_", name)
+
+
 def make_folder(option: str, folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)

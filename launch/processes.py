@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
@@ -66,6 +66,12 @@ class Children:
         with _signals_deferred(), theirs:
             process.start()
             self._running[ours] = process
+
+    def share(self, name: str, target: Callable[..., None], jobs: Sequence[Any], *arguments: Any) -> None:
+        """Deal `jobs` out to one child for each core, which runs `target(tell, its_jobs, *arguments)`."""
+        workers = min(os.cpu_count() or 1, len(jobs))
+        for worker in range(workers):
+            self.start(name, target, jobs[worker::workers], *arguments)
 
     def events(self) -> Iterator[Any]:
         """Yield what the children tell, until all have finished. Raise `RunError` if one fails."""

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from footfall.launch.evaluation.matching import Pair, assign, distances
+from footfall.launch.evaluation.matching import Pair, match
 
 
 def detection_scores(instants: Sequence[Pair], radius: float) -> dict[str, float]:
     """Return counts, MODA, MODP and errors in metres. A figure that has no meaning here is left out."""
     errors, height_errors = [], []
     for labelled, found in instants:
-        apart = distances(labelled, found)
-        rows, columns = assign(apart, apart <= radius)
-        errors += apart[rows, columns].tolist()
+        rows, columns, apart = match(labelled, found, radius)
+        errors += apart.tolist()
         height_errors += [
             error for error in np.abs(labelled[rows, 3] - found[columns, 3]) if np.isfinite(error)
         ]

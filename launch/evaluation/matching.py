@@ -33,12 +33,20 @@ def assign(costs: np.ndarray, allowed: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return rows[kept], columns[kept]
 
 
+def match(
+    labelled: np.ndarray, found: np.ndarray, radius: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the indices of the labels and results that pair up within the radius, and their distances."""
+    apart = distances(labelled, found)
+    rows, columns = assign(apart, apart <= radius)
+    return rows, columns, apart[rows, columns]
+
+
 def counted_instants(truth: People, result: People, radius: float, inside: Inside) -> list[Pair]:
     """Keep the people in the area. A result counts if its label does, so the border makes no errors."""
     instants = []
     for labelled, found in same_instants(truth, result):
-        apart = distances(labelled, found)
-        rows, columns = assign(apart, apart <= radius)
+        rows, columns, _ = match(labelled, found, radius)
         labels_in, results_in = inside(labelled[:, 1:3]), inside(found[:, 1:3])
         results_in[columns] = labels_in[rows]
         instants.append((labelled[labels_in], found[results_in]))

@@ -7,7 +7,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from footfall.launch.evaluation.matching import assign, distances
+from footfall.launch.evaluation.matching import match
 from footfall.launch.evaluation.rules import Rules
 from footfall.launch.evaluation.scores import RATES, instants_in
 from footfall.launch.people_csv import People
@@ -25,9 +25,8 @@ def plot_errors(rules: Rules, result: People, path: Path) -> None:
         places: dict[str, list[np.ndarray]] = {kind: [] for kind in _COLOURS}
         errors = []
         for labelled, found in instants_in(name, rules, result):
-            apart = distances(labelled, found)
-            labels, results = assign(apart, apart <= rules.radius)
-            errors += apart[labels, results].tolist()
+            labels, results, apart = match(labelled, found, rules.radius)
+            errors += apart.tolist()
             places["found"].append(labelled[labels, 1:3])
             places["missed"].append(np.delete(labelled[:, 1:3], labels, axis=0))
             places["false"].append(np.delete(found[:, 1:3], results, axis=0))

@@ -4,7 +4,6 @@ import csv
 import itertools
 import logging
 import math
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,7 +18,7 @@ from footfall.launch.evaluation.plots import plot_sweep
 from footfall.launch.evaluation.rules import Rules
 from footfall.launch.evaluation.scores import LABELS, Scores, score
 from footfall.launch.local_run import fusion_job, prepare_kernels, start_processes
-from footfall.launch.options import RunOptions, check_new_folder, make_folder
+from footfall.launch.options import RunOptions, check_new_folder, make_folder, plain_stem
 from footfall.launch.people_csv import rows_of
 from footfall.launch.processes import Children, Tell
 from footfall.launch.replay import plan_replay
@@ -48,9 +47,7 @@ def sweep(
 
     scores: dict[Point, Scores] = {}
     with Children() as children, (folder / "sweep.csv").open("w", encoding="utf-8", newline="") as file:
-        workers = min(os.cpu_count() or 1, len(jobs))
-        for worker in range(workers):
-            children.start("a run of the sweep", _run, list(jobs.items())[worker::workers], nodes, rules)
+        children.share("a run of the sweep", _run, list(jobs.items()), nodes, rules)
         table = csv.writer(file, lineterminator="\n")
         table.writerow([*varied, "area", *LABELS])
         for point, scores[point] in children.events():
@@ -66,7 +63,7 @@ def sweep(
                 ", ".join(map("=".join, zip(varied, point, strict=True))),
             )
     for index, area in enumerate(rules.areas, 1):
-        plot = folder / f"{index}_{re.sub(r'[^A-Za-z0-9]+', '_', area)[:50]}.png"
+        plot = folder / f"{index}_{plain_stem(area)[:50]}.png"
         plot_sweep(
             varied,
             {point: by_area[area] for point, by_area in scores.items()},

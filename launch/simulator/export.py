@@ -2,15 +2,13 @@
 
 import json
 import logging
-import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from footfall.common.calibration import calibration_text
 from footfall.common.settings import MODELS
 from footfall.launch.evaluation.rules import MATCH_RADIUS
-from footfall.launch.options import make_folder
+from footfall.launch.options import make_folder, plain_stem
 from footfall.launch.processes import Children, Tell
 from footfall.launch.simulator.loading import Simulation
 from footfall.launch.video import VideoWriter
@@ -22,13 +20,10 @@ log = logging.getLogger(__name__)
 def export(simulation: Simulation, folder: Path) -> None:
     world, nodes, settings = simulation
     make_folder("--export", folder / "calibration")
-    # A camera's name is the user's text, so it only lends its plain characters to a file's name.
-    stems = [f"{index + 1:02}_{re.sub(r'[^A-Za-z0-9]+', '_', node.name)}" for index, node in enumerate(nodes)]
+    stems = [f"{index + 1:02}_{plain_stem(node.name)}" for index, node in enumerate(nodes)]
     videos = [(node, folder / f"{stem}.mp4") for node, stem in zip(nodes, stems, strict=True)]
     with Children() as children:
-        workers = min(os.cpu_count() or 1, len(nodes))
-        for worker in range(workers):
-            children.start("export", _write_videos, videos[worker::workers], world.setting.pictures.fps)
+        children.share("export", _write_videos, videos, world.setting.pictures.fps)
         for done, path in enumerate(children.events(), 1):
             log.info("Wrote %s (%d of %d).", path, done, len(nodes))
 
