@@ -1,19 +1,21 @@
 """Every message between nodes and fusion: one schema, one envelope. See docs/protocol.md."""
 
 import threading
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
 import msgpack
 import numpy as np
 import zstandard
 from pydantic import Field, TypeAdapter, ValidationError
 
+from footfall.common.activation import DESCRIPTOR, HIGHEST_TARGET, LOWEST_TARGET, Activation, Maps, tile_shape
 from footfall.common.settings import FeatureSettings, Table
-from footfall.common.upright import UprightGrid
+from footfall.common.upright import FOREGROUND, UprightGrid
 
-VERSION = 1
+VERSION = 2
 MAX_MESSAGE_BYTES = 8_000_000
 MAX_PEOPLE = 2000
+MAX_TARGETS = 3000  # those people, and the places that are watched
 
 # In a replay, the command that answers frame n governs frame n + COMMAND_LAG, whatever the scheduling.
 # It is also how far a node runs ahead; alignment needs two frames of that.
@@ -21,8 +23,6 @@ COMMAND_LAG = 3
 
 _Text = Annotated[str, Field(max_length=1000)]
 _Number = Annotated[int, Field(ge=0)]
-_Metres = Annotated[float, Field(ge=-1e8, le=1e8)]
-_Cylinder = Annotated[tuple[_Metres, _Metres, Annotated[float, Field(gt=0, le=3)]], Field(strict=False)]
 
 
 class ProtocolError(Exception):
@@ -66,14 +66,44 @@ class Ready(Table):
 
 
 class Evidence(Table):
-    """Node to fusion: what one frame shows. `cpu` is the node's working seconds so far."""
+    """Node to fusion: what one frame shows, or at rest only its time. `cpu` is its working seconds so far."""
 
     kind: Literal["evidence"] = "evidence"
     number: _Number
     time: float
-    silhouette: bytes
-    features: bytes
     cpu: float = Field(ge=0)
+    tiles: bytes = b""
+    silhouette: bytes = b""
+    features: bytes = b""
+    descriptors: bytes = Field(default=b"", max_length=MAX_PEOPLE * DESCRIPTOR.itemsize)
+
+    @classmethod
+    def of(cls, number: int, time: float, cpu: float, maps: Maps | None) -> Self:
+        if maps is None:
+            return cls(number=number, time=time, cpu=cpu)
+        return cls(
+            number=number,
+            time=time,
+            cpu=cpu,
+            tiles=np.packbits(maps.tiles).tobytes(),
+            silhouette=pack_map(maps.silhouette),
+            features=b"" if maps.features is None else pack_map(maps.features),
+            descriptors=maps.descriptors.tobytes(),
+        )
+
+    def maps(self, shape: tuple[int, int], feature_shape: tuple[int, int], levels: int) -> Maps | None:
+        if not self.tiles:
+            return None
+        rows, columns = tile_shape(shape)
+        if len(self.tiles) != -(-rows * columns // 8) or len(self.descriptors) % DESCRIPTOR.itemsize:
+            raise ProtocolError("its tiles or descriptors have the wrong length")
+        tiles = np.unpackbits(np.frombuffer(self.tiles, np.uint8), count=rows * columns)
+        return Maps(
+            unpack_map(self.silhouette, shape, FOREGROUND),
+            unpack_map(self.features, feature_shape, levels) if self.features else None,
+            tiles.view(np.bool_).reshape(rows, columns),
+            np.frombuffer(self.descriptors, DESCRIPTOR),
+        )
 
 
 class End(Table):
@@ -83,11 +113,31 @@ class End(Table):
 
 
 class Command(Table):
-    """Fusion to node, once for each frame: where people stand, to keep them out of the background."""
+    """Fusion to node, once for each frame: its whole activation, so that a lost one does no harm."""
 
     kind: Literal["command"] = "command"
     answers: _Number
-    people: list[_Cylinder] = Field(max_length=MAX_PEOPLE)
+    time: float
+    everything: bool
+    targets: bytes = Field(max_length=MAX_TARGETS * LOWEST_TARGET.nbytes)
+    sweep_seconds: float = Field(ge=0.01, le=60)
+    sweep_phase: float = Field(ge=0, le=1)
+    features: bool
+
+    @classmethod
+    def of(cls, answers: int, activation: Activation) -> Self:
+        fields: dict[str, Any] = activation._asdict()
+        return cls(answers=answers, **fields | {"targets": np.asarray(activation.targets, "<f8").tobytes()})
+
+    def activation(self) -> Activation:
+        if len(self.targets) % LOWEST_TARGET.nbytes:
+            raise ProtocolError("its targets have the wrong length")
+        targets = np.frombuffer(bytearray(self.targets), "<f8").reshape(-1, len(LOWEST_TARGET))
+        if not ((targets >= LOWEST_TARGET) & (targets <= HIGHEST_TARGET)).all():
+            raise ProtocolError("a target is out of range")
+        return Activation(
+            self.time, self.everything, targets, self.sweep_seconds, self.sweep_phase, self.features
+        )
 
 
 class Stop(Table):
@@ -112,7 +162,7 @@ _CODECS = _Codecs()
 
 
 def encode(message: Message) -> bytes:
-    return bytes(msgpack.packb([VERSION, message.model_dump()]))
+    return bytes(msgpack.packb([VERSION, vars(message)], default=vars))
 
 
 def decode(data: bytes) -> Message:

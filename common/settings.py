@@ -20,6 +20,8 @@ def _ascending(span: tuple[float, float]) -> tuple[float, float]:
 
 
 Span = Annotated[tuple[float, float], Field(strict=False), AfterValidator(_ascending)]
+ErrorBound = Annotated[float, Field(gt=0, le=0.5)]
+Metres = Annotated[float, Field(ge=-1e8, le=1e8)]  # a coordinate
 _Height = Annotated[float, Field(ge=0.5, le=2.5)]
 Heights = Annotated[tuple[_Height, _Height], Field(strict=False), AfterValidator(_ascending)]
 
@@ -73,6 +75,13 @@ class DefaultSettings(AnnealingSettings):
     learn_trust: bool = Field(description="Learn each camera's obstacles, clutter and offsets.")
     height_weight: float = Field(ge=0, description="The cost of each square metre from the usual height.")
     birth_map: bool = Field(description="Draw births where the features are. Otherwise, anywhere.")
+    select: Literal["cost", "all", "random"] = Field(description="How each person's cameras are chosen.")
+    error_bound: ErrorBound = Field(description="eta: the expected error, in metres, that is good enough.")
+    attend: list[Annotated[int, Field(ge=1, le=2**53)]] = Field(
+        max_length=1000, description="The ids of people who get a tighter bound."
+    )
+    attention_bound: ErrorBound = Field(description="That bound.")
+    sweep_seconds: float = Field(ge=0.1, le=1.5, description="How often each camera looks at its whole view.")
 
 
 class PomSettings(ModelSettings):
@@ -129,6 +138,11 @@ DEFAULT = DefaultSettings(
     learn_trust=True,
     height_weight=0.8,
     birth_map=True,
+    select="cost",
+    error_bound=0.048,
+    attend=[],
+    attention_bound=0.025,
+    sweep_seconds=1.0,
 )
 
 POM = PomSettings(

@@ -16,6 +16,8 @@ from footfall.common.settings import (
     PAPER,
     POM,
     DefaultSettings,
+    ErrorBound,
+    Metres,
     ModelName,
     ModelSettings,
     PaperSettings,
@@ -42,11 +44,8 @@ def _plain_name(name: str) -> str:
 
 FilePath = Annotated[Path, Field(strict=False), AfterValidator(_beside_file)]
 CameraName = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_plain_name)]
-_Coordinate = Annotated[float, Field(ge=-1e8, le=1e8)]
-Polygon = Annotated[
-    list[Annotated[tuple[_Coordinate, _Coordinate], Field(strict=False)]],
-    Field(min_length=3, max_length=1000),
-]
+Point2 = Annotated[tuple[Metres, Metres], Field(strict=False)]
+Polygon = Annotated[list[Point2], Field(min_length=3, max_length=1000)]
 
 
 class Area(Table):
@@ -87,7 +86,32 @@ class CameraEntry(Table):
         return read_calibration(self.calibration, self.calibration_unit)
 
 
-class Site(Table):
+class Portal(Table):
+    line: list[Point2] = Field(min_length=2, max_length=1000, description="Where people come in.")
+
+
+class Obstacle(Table):
+    outline: Polygon
+    height: float = Field(gt=0, le=100)
+
+
+class Zone(Table):
+    outline: Polygon
+    error_bound: ErrorBound
+
+
+class Layout(Table):
+    """What camera selection can be told of the floor. It needs none of it."""
+
+    portals: list[Portal] = Field(default=[], max_length=200)
+    obstacles: list[Obstacle] = Field(default=[], max_length=1000)
+    zones: list[Zone] = Field(default=[], max_length=200)
+
+
+OPEN_FLOOR = Layout()
+
+
+class Site(Layout):
     name: str
     area: Area
     cameras: list[CameraEntry] = Field(min_length=1, max_length=MAX_CAMERAS)

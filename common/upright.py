@@ -11,7 +11,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from footfall.common.settings import Table
+from footfall.common.settings import Metres, Table
 
 MAX_CELLS = 1_000_000
 MAX_SIDE = 8192
@@ -19,15 +19,13 @@ MAX_SIDE = 8192
 # What a cell of a silhouette map holds. UNSURE counts neither for nor against a person.
 BACKGROUND, UNSURE, FOREGROUND = 0, 1, 2
 
-_Coordinate = Annotated[float, Field(ge=-1e8, le=1e8)]
-
 
 def pitch_of(rise: Any, distance: Any) -> Any:
     return rise / (distance + np.abs(rise) + 1e-12)
 
 
 class UprightGrid(Table):
-    position: Annotated[tuple[_Coordinate, _Coordinate, _Coordinate], Field(strict=False)]
+    position: Annotated[tuple[Metres, Metres, Metres], Field(strict=False)]
     step: float = Field(ge=1e-6, le=0.5, description="Radians across a column, and pitch across a row.")
     first_bearing: float = Field(ge=-7, le=7)
     top_pitch: float = Field(ge=-1, le=1)

@@ -1,26 +1,25 @@
-"""Fusion's work on one instant: maps in, tracked people out."""
+"""Fusion's work on one instant: maps in; tracked people, and what each node is to do next, out."""
 
+import time as clock
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.special import expit
 
+from footfall.common.activation import DESCRIPTOR, Activation, Maps, tile_shape
 from footfall.common.feature_layout import FeatureLayout
-from footfall.common.messages import COMMAND_LAG, MAX_PEOPLE, pack_map, unpack_map
+from footfall.common.messages import pack_map, unpack_map
 from footfall.common.settings import DefaultSettings, ModelSettings, PaperSettings, PomSettings
-from footfall.common.site import Area
+from footfall.common.site import OPEN_FLOOR, Area, Layout
 from footfall.common.upright import FOREGROUND, UprightGrid
 from footfall.fusion.detection.default_model import DefaultModel
 from footfall.fusion.detection.paper_model import PaperModel
 from footfall.fusion.detection.pom_model import PomModel
 from footfall.fusion.detection.rig import View
-from footfall.fusion.detection.sightings import Maps
 from footfall.fusion.results import Person, Result
+from footfall.fusion.selection.ledger import Ledger
+from footfall.fusion.selection.planner import Planner
 from footfall.fusion.tracker import Tracker
-
-LONGEST_STAY = 1200.0  # seconds in one place, after which a person is taken for a chair that was moved
-LEAST_FIT = 0.5  # Without this, a false track would keep alive the very blemish that feeds it.
-_LONGEST_LEAD = 0.7  # seconds
 
 
 def build_model(
@@ -35,33 +34,61 @@ def build_model(
 
 
 class Locator:
-    def __init__(self, views: Mapping[str, View], area: Area, settings: ModelSettings, seed: int) -> None:
+    def __init__(
+        self,
+        views: Mapping[str, View],
+        area: Area,
+        settings: ModelSettings,
+        seed: int,
+        layout: Layout = OPEN_FLOOR,
+    ) -> None:
         self._names, self._area = np.array(list(views), object), area
-        self._model = build_model(list(views.values()), area, settings)
-        # A baseline gets no help: its people are reported as found, and the nodes are told nothing.
-        self._helps = isinstance(settings, DefaultSettings)
-        self._tracker = Tracker(np.array([view.grid.position for view in views.values()]), judges=self._helps)
+        self._model = model = build_model(list(views.values()), area, settings)
         self._random = np.random.default_rng(seed)
-        self.occupants: list[tuple[float, float, float]] = []  # whom the nodes must not learn as background
+        # A baseline gets no help: its people are reported as found, and the nodes are told nothing.
+        self._planner = None
+        if isinstance(model, DefaultModel) and isinstance(settings, DefaultSettings):
+            self._planner = Planner(list(views.values()), area, layout, settings, model.silhouettes)
+        positions = np.array([view.grid.position for view in views.values()])
+        self._tracker = Tracker(positions, judges=self._planner is not None)
+        self.ledger = Ledger()
+        self.activations = [Activation()] * len(views)  # by camera
+        self.planning_seconds = 0.0  # of CPU, so far
 
-    def locate(self, time: float, evidence: Mapping[int, Maps]) -> Result:
+    def locate(self, time: float, answers: Mapping[int, Maps | None]) -> Result:
+        """A camera that rested answers None."""
+        evidence = {camera: maps for camera, maps in answers.items() if maps}
         forecast = self._tracker.predict(time)
+        if self._planner:
+            in_view = self._model.features.in_view(forecast.cylinders)
+            forecast = forecast._replace(views=self.ledger.views(self._tracker.keys, evidence, in_view))
         sightings = self._model.locate(evidence, forecast, self._random)
         tracks = self._tracker.update(sightings)
-        if self._helps:
-            cylinders = np.column_stack([tracks["state"][:, :2], tracks["height"]])
-            ahead = cylinders.copy()  # to when the nodes will act on it
-            ahead[:, :2] += tracks["state"][:, 2:] * min(COMMAND_LAG * forecast.seconds, _LONGEST_LEAD)
-            protected = ahead[(tracks["stayed"] < LONGEST_STAY) & (tracks["fit"] > LEAST_FIT)][:MAX_PEOPLE]
-            self.occupants = list(map(tuple, protected.tolist()))
-        else:
+        cylinders = np.column_stack([tracks["state"][:, :2], tracks["height"]])
+        if self._planner is None:
             cylinders = sightings.cylinders[tracks["sighting"], :3]
-        inside = self._area.contains(cylinders)
+        ids, inside = dict(tracks[["key", "id"]].tolist()), self._area.contains(cylinders)
         tracks, cylinders = tracks[inside], cylinders[inside]
-        figures = np.column_stack([cylinders, tracks["state"][:, 2:], expit(tracks["score"])]).tolist()
-        cameras = [tuple(self._names[seen]) for seen in self._model.features.witnesses(cylinders)]
-        people = map(Person, tracks["id"].tolist(), *zip(*figures, strict=True), cameras)
-        return Result(time, sorted(people))
+        views = np.vstack([sightings.views, np.zeros(len(self._names), bool)])[tracks["sighting"]]
+        figures = np.column_stack([cylinders, tracks["state"][:, 2:], expit(tracks["score"])])
+        columns = [tracks["id"].tolist(), *figures.T.tolist(), [tuple(self._names[used]) for used in views]]
+        if self._planner:
+            self._plan(self._planner, time, answers, sightings.unexplained)
+            errors, occluders = self.ledger.account(tracks["key"], views)
+            columns += [
+                [tuple(sorted({ids[key] for key in keys if key in ids})) for keys in occluders],
+                errors.tolist(),
+            ]
+        return Result(time, sorted(map(Person, *columns)))
+
+    def _plan(
+        self, planner: Planner, time: float, answers: Mapping[int, Maps | None], unexplained: np.ndarray
+    ) -> None:
+        started = clock.thread_time()
+        plan = planner.plan(time, self._tracker.outlook(), answers, unexplained)
+        self.ledger.plans.append(plan)
+        self.activations = plan.activations
+        self.planning_seconds += clock.thread_time() - started
 
 
 def warm_up(settings: ModelSettings) -> None:
@@ -74,6 +101,11 @@ def warm_up(settings: ModelSettings) -> None:
         return unpack_map(pack_map(np.full(shape, value, np.uint8)), shape, value)
 
     locator = Locator({"": View(grid, received(grid.shape, 1))}, Area(x=(0, 4), y=(0, 4)), settings, seed=0)
-    maps = Maps(received(grid.shape, FOREGROUND), received(FeatureLayout(grid, settings).shape, 1))
+    maps = Maps(
+        received(grid.shape, FOREGROUND),
+        received(FeatureLayout(grid, settings).shape, 1),
+        np.ones(tile_shape(grid.shape), np.bool_),
+        np.frombuffer(b"", DESCRIPTOR),
+    )
     for time in (0.0, 1.0, 2.0):
         locator.locate(time, {0: maps})

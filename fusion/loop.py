@@ -1,7 +1,6 @@
 """The fusion process: receive, align, locate, answer."""
 
 import logging
-import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,12 +9,13 @@ from footfall.common import messages
 from footfall.common.camera import Camera
 from footfall.common.errors import RunError
 from footfall.common.settings import ModelSettings
-from footfall.common.site import Area
+from footfall.common.site import OPEN_FLOOR, Area, Layout
 from footfall.common.transport import FusionLink
 from footfall.fusion.alignment import Aligner
 from footfall.fusion.locator import Locator, warm_up
 from footfall.fusion.results import Result
 from footfall.fusion.roster import Member, NodeFrame, Roster
+from footfall.fusion.stats import Stats, Tally
 
 log = logging.getLogger(__name__)
 
@@ -27,22 +27,13 @@ class FusionJob:
     settings: ModelSettings
     seed: int = 0
     instants: int | None = None  # stop after this many
-
-
-class Stats(NamedTuple):
-    """Means over the run so far. docs/results.md defines them."""
-
-    instants: int = 0
-    bytes_per_camera_frame: float = 0.0
-    cameras_per_person: float = 0.0
-    node_ms: float = 0.0
-    fusion_ms: float = 0.0
+    layout: Layout = OPEN_FLOOR
 
 
 class Report(NamedTuple):
     result: Result
     stats: Stats
-    answered: list[int]  # the cameras that had a frame for this instant
+    work: dict[int, float]  # by camera that had a frame for this instant: the share of its view worked on
 
 
 class Fusion:
@@ -58,11 +49,14 @@ class Fusion:
             self._receive()
         job = self._job
         locator = Locator(
-            {member.name: member.view for member in members if member.view}, job.area, job.settings, job.seed
+            {member.name: member.view for member in members if member.view},
+            job.area,
+            job.settings,
+            job.seed,
+            job.layout,
         )
-        latest: dict[int, NodeFrame] = {}
-        instants, people, camera_uses, started = 0, 0, 0, time.process_time()
-        while not self._aligner.exhausted and instants != job.instants:
+        tally = Tally(len(members))
+        while not self._aligner.exhausted and tally.instants != job.instants:
             instant = self._aligner.pop()
             if instant is None:
                 self._receive()
@@ -73,21 +67,10 @@ class Fusion:
             for camera, frame in instant.finished.items():
                 members[camera].answered += 1
                 self._link.send(
-                    members[camera].peer, messages.Command(answers=frame.number, people=locator.occupants)
+                    members[camera].peer, messages.Command.of(frame.number, locator.activations[camera])
                 )
-            latest |= instant.finished
-            instants, people = instants + 1, people + len(result.people)
-            camera_uses += sum(len(person.cameras) for person in result.people)
-            stats = Stats(
-                instants=instants,
-                bytes_per_camera_frame=sum(frame.bytes_sent for frame in latest.values())
-                / len(members)
-                / instants,
-                cameras_per_person=camera_uses / max(people, 1),
-                node_ms=1000 * sum(frame.cpu for frame in latest.values()) / instants,
-                fusion_ms=1000 * (time.process_time() - started) / instants,
-            )
-            yield Report(result, stats, list(instant.frames))
+            work = {camera: frame.share for camera, frame in instant.frames.items()}
+            yield Report(result, tally.add(result, instant.finished, locator.planning_seconds), work)
         for member in members:
             self._link.send(member.peer, messages.Stop())
 

@@ -16,6 +16,8 @@ class Person(NamedTuple):
     vy: float
     confidence: float
     cameras: tuple[str, ...]
+    depends_on: tuple[int, ...] = ()
+    expected_error: float | None = None  # metres
 
 
 class Result(NamedTuple):
@@ -41,8 +43,10 @@ class CsvWriter:
             [
                 f"{result.time:.3f}",
                 person.id,
-                *(f"{figure:.3f}" for figure in person[1:-1]),
+                *(f"{figure:.3f}" for figure in person[1:7]),
                 as_text("|".join(person.cameras)),
+                "|".join(map(str, person.depends_on)),
+                "" if person.expected_error is None else f"{person.expected_error:.3f}",
             ]
             for person in result.people
         )

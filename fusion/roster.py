@@ -5,20 +5,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from footfall.common import messages
+from footfall.common.activation import Maps
 from footfall.common.camera import Camera
 from footfall.common.feature_layout import FeatureLayout
 from footfall.common.messages import ProtocolError, unpack_map
 from footfall.common.settings import FeatureSettings
 from footfall.common.site import Area, camera_fingerprint, fingerprint
-from footfall.common.upright import FOREGROUND
 from footfall.fusion.detection.rig import View
-from footfall.fusion.detection.sightings import Maps
 
 
 class NodeFrame(NamedTuple):
     number: int
-    maps: Maps
+    maps: Maps | None  # None at rest
+    share: float  # of the tiles, that were worked on
     cpu: float
     bytes_sent: int  # by this node so far
 
@@ -51,12 +53,10 @@ class Member:
             raise ProtocolError(f"frame {evidence.number} is out of order")
         if self.frames >= self.answered + messages.COMMAND_LAG:
             raise ProtocolError("it did not wait for its commands")
-        maps = Maps(
-            unpack_map(evidence.silhouette, self.view.grid.shape, FOREGROUND),
-            unpack_map(evidence.features, self._feature_shape, self.settings.feature_levels),
-        )
+        maps = evidence.maps(self.view.grid.shape, self._feature_shape, self.settings.feature_levels)
         self.frames, self.time = self.frames + 1, evidence.time
-        return NodeFrame(evidence.number, maps, evidence.cpu, self.bytes_sent)
+        share = np.count_nonzero(maps.tiles) / maps.tiles.size if maps else 0.0
+        return NodeFrame(evidence.number, maps, share, evidence.cpu, self.bytes_sent)
 
 
 class Roster:

@@ -3,13 +3,19 @@
 Every lifetime and rate is in seconds, so the tracker behaves alike at any frame rate.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.special import expit
 
+from footfall.common.activation import LONGEST_LEAD
+from footfall.common.messages import COMMAND_LAG, MAX_PEOPLE
 from footfall.fusion.detection.sightings import Forecast, Sightings
 
 TRACK = np.dtype(
     [
+        ("key", "i8"),  # rising, and never reused: what the nodes know the track by
         ("id", "i8"),  # 0 until the track is first reported
         ("state", "f8", 4),  # x, y and their velocities
         ("covariance", "f8", (4, 4)),
@@ -48,13 +54,29 @@ FIT_MEMORY = 3.0  # seconds
 WALKED = 0.7  # metres
 _LONGEST_STEP = 0.5  # seconds that one instant's evidence can count for
 
+SEARCH = 1.0  # seconds for which the cameras look for someone who is missing
+SURE = 3.0  # the score under which a track needs more cameras
+LONGEST_STAY = 1200.0  # seconds in one place, after which a person is taken for a chair that was moved
+LEAST_FIT = 0.5  # Without this, a false track would keep alive the very blemish that feeds it.
+
+
+class Outlook(NamedTuple):
+    keys: np.ndarray
+    ids: np.ndarray
+    motions: np.ndarray  # (n, 5): x, y, their velocities, and the height
+    lead: float  # seconds until the nodes act on a command
+    covariances: np.ndarray  # of the positions by then
+    presences: np.ndarray  # the chance that each is a person
+    urgent: np.ndarray  # doubtful or missing
+    protected: np.ndarray  # whom the nodes must not learn as background
+
 
 class Tracker:
     def __init__(self, cameras: np.ndarray, judges: bool = True) -> None:
         """`cameras` (n, 3) are their positions. A tracker that does not judge believes every sighting."""
         self._cameras, self._judges = cameras, judges
         self._tracks = np.zeros(0, TRACK)
-        self._issued = 0
+        self._issued = self._keys = 0
         self._time: float | None = None
         self._seconds = 0.0
 
@@ -63,12 +85,7 @@ class Tracker:
         self._time = time
         self._tracks["unseen"] += seconds
         self._tracks = tracks = self._tracks[self._tracks["unseen"] <= MEMORY]
-        motion, noise = np.eye(4), np.eye(4) * seconds
-        motion[0, 2] = motion[1, 3] = seconds
-        noise[0, 0] = noise[1, 1] = seconds**3 / 3
-        noise[0, 2] = noise[2, 0] = noise[1, 3] = noise[3, 1] = seconds**2 / 2
-        tracks["state"] = tracks["state"] @ motion.T
-        tracks["covariance"] = motion @ tracks["covariance"] @ motion.T + ACCELERATION * noise
+        tracks["state"], tracks["covariance"] = _advanced(tracks, seconds)
         return Forecast(
             cylinders=np.column_stack([tracks["state"][:, :2], tracks["height"]]),
             velocities=tracks["state"][:, 2:],
@@ -98,14 +115,38 @@ class Tracker:
             not self._seconds
         ):  # Only a picture of the empty scene shows anyone this soon, and it leaves no holes.
             new["stayed"] = 0
+        new["key"] = self._keys + 1 + np.arange(len(new))
+        self._keys += len(new)
         self._tracks = tracks = np.append(tracks[kept], new)
         believed = tracks["sighting"] >= 0
         if self._judges:
             believed = (tracks["score"] > 0) & (tracks["unseen"] <= COAST)
+            settled = np.append(np.broadcast_to(sightings.settled, len(errors)), False)
+            believed &= (tracks["id"] > 0) | settled[tracks["sighting"]]
         unnamed = np.flatnonzero(believed & (tracks["id"] == 0))
         tracks["id"][unnamed] = self._issued + 1 + np.arange(len(unnamed))
         self._issued += len(unnamed)
         return tracks[believed]
+
+    @property
+    def keys(self) -> np.ndarray:
+        return self._tracks["key"]
+
+    def outlook(self) -> Outlook:
+        """Say where the tracks are heading, for the commands that answer this instant."""
+        lead = min(COMMAND_LAG * self._seconds, LONGEST_LEAD)
+        tracks = self._tracks[(self._tracks["unseen"] <= SEARCH)][:MAX_PEOPLE]
+        believed = (tracks["score"] > 0) & (tracks["unseen"] <= COAST)
+        return Outlook(
+            keys=tracks["key"],
+            ids=tracks["id"],
+            motions=np.column_stack([tracks["state"], tracks["height"]]),
+            lead=lead,
+            covariances=_advanced(tracks, lead)[1][:, :2, :2],
+            presences=expit(tracks["score"]),
+            urgent=(tracks["unseen"] > 0) | (tracks["score"] < SURE),
+            protected=believed & (tracks["stayed"] < LONGEST_STAY) & (tracks["fit"] > LEAST_FIT),
+        )
 
     def _weigh(self, rows: np.ndarray, margins: np.ndarray) -> None:
         rates = np.full(len(self._tracks), -MISS_RATE)
@@ -167,6 +208,21 @@ class Tracker:
         allowed = (surprises <= GATE) & (costs < NEW_COST)
         rows, columns = linear_sum_assignment(np.where(allowed, costs, NEW_COST))
         return rows[allowed[rows, columns]], columns[allowed[rows, columns]]
+
+
+def rows_of(keys: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """Return where each of `keys` is `among` others, or -1."""
+    rows = {key: row for row, key in enumerate(among.tolist())}
+    return np.array([rows.get(key, -1) for key in keys.tolist()], np.int64)
+
+
+def _advanced(tracks: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return the tracks' states and covariances after this time."""
+    motion, noise = np.eye(4), np.eye(4) * seconds
+    motion[0, 2] = motion[1, 3] = seconds
+    noise[0, 0] = noise[1, 1] = seconds**3 / 3
+    noise[0, 2] = noise[2, 0] = noise[1, 3] = noise[3, 1] = seconds**2 / 2
+    return tracks["state"] @ motion.T, motion @ tracks["covariance"] @ motion.T + ACCELERATION * noise
 
 
 def _new_tracks(sightings: Sightings, errors: np.ndarray, which: np.ndarray) -> np.ndarray:

@@ -26,6 +26,10 @@ Video = Annotated[
 Model = Annotated[
     Literal["default", "paper", "pom"], typer.Option(help="paper (3DMPP) and pom are baselines.")
 ]
+Select = Annotated[
+    Literal["cost", "all", "random"] | None,
+    typer.Option(help="How each person's cameras are chosen. Default cost; random is a baseline."),
+]
 Changes = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting of the model.")
 ]
@@ -69,6 +73,7 @@ def replay(
     frames: Frames = None,
     cameras: Cameras = None,
     model: Model = "default",
+    select: Select = None,
     seed: Seed = 0,
     changes: Changes = None,
 ) -> None:
@@ -76,7 +81,7 @@ def replay(
     from footfall.launch.options import RunOptions
     from footfall.launch.replay import replay
 
-    replay(site, RunOptions(out, stats, video, model, seed, cameras, changes or ()), frames)
+    replay(site, RunOptions(out, stats, video, model, seed, cameras, changes or (), select), frames)
 
 
 @app.command()
@@ -96,6 +101,7 @@ def sim(
     video: Video = None,
     cameras: Cameras = None,
     model: Model = "default",
+    select: Select = None,
     seed: Seed = 0,
     changes: Changes = None,
     no_serve: Annotated[
@@ -111,7 +117,10 @@ def sim(
         sys.stdout.buffer.write(find_scenario(scenario).read_bytes())
     else:
         simulate(
-            scenario, RunOptions(out, stats, video, model, seed, cameras, changes or ()), seconds, export
+            scenario,
+            RunOptions(out, stats, video, model, seed, cameras, changes or (), select),
+            seconds,
+            export,
         )
 
 
@@ -148,6 +157,7 @@ def sweep(
     frames: Frames = None,
     cameras: Cameras = None,
     model: Model = "default",
+    select: Select = None,
     seed: Seed = 0,
     changes: Changes = None,
 ) -> None:
@@ -156,7 +166,7 @@ def sweep(
     from footfall.launch.evaluation.sweep import sweep
     from footfall.launch.options import RunOptions
 
-    options = RunOptions(model=model, seed=seed, cameras=cameras, changes=changes or ())
+    options = RunOptions(model=model, seed=seed, cameras=cameras, changes=changes or (), select=select)
     sweep(site, load_rules(truth, radius, square, site), vary, out, options, frames)
 
 

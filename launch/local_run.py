@@ -11,11 +11,12 @@ import numpy as np
 
 from footfall.common.errors import RunError, UserError
 from footfall.common.settings import ModelSettings, PaperSettings, PomSettings
-from footfall.common.site import Area
+from footfall.common.site import Area, Layout
 from footfall.common.transport import FusionLink, NodeLink
 from footfall.fusion import locator
-from footfall.fusion.loop import Fusion, FusionJob, Report, Stats
+from footfall.fusion.loop import Fusion, FusionJob, Report
 from footfall.fusion.results import CsvWriter
+from footfall.fusion.stats import Stats
 from footfall.launch.options import RunOptions
 from footfall.launch.overlay import OverlayVideo
 from footfall.launch.processes import Children, Tell
@@ -30,7 +31,12 @@ log = logging.getLogger(__name__)
 
 
 def fusion_job(
-    area: Area, nodes: Sequence[NodeJob], settings: ModelSettings, seed: int, instants: int | None
+    area: Area,
+    layout: Layout,
+    nodes: Sequence[NodeJob],
+    settings: ModelSettings,
+    seed: int,
+    instants: int | None,
 ) -> FusionJob:
     if isinstance(settings, PaperSettings | PomSettings):
         positions = np.ptp(area.corners(settings.margin), axis=0).prod() / settings.grid**2
@@ -42,7 +48,7 @@ def fusion_job(
                 f"--model {model} would try {positions:,.0f} floor positions, over the limit of "
                 f"{limit:,}. Shrink the area, or raise {model}.grid."
             )
-    return FusionJob(area, {node.name: node.camera for node in nodes}, settings, seed, instants)
+    return FusionJob(area, {node.name: node.camera for node in nodes}, settings, seed, instants, layout)
 
 
 def prepare_kernels(settings: ModelSettings) -> None:

@@ -23,9 +23,16 @@ class RunOptions:
     seed: int = 0
     cameras: str | None = None
     changes: Sequence[str] = ()  # each is key=value
+    select: str | None = None
 
     def changed(self, settings: ModelSettings) -> ModelSettings:
         content = settings.model_dump()
+        if self.select and self.model == "default":
+            content["select"] = self.select
+        elif self.select not in (None, "all"):
+            raise UserError(
+                f"--select: the {self.model} model is a baseline, and uses all cameras. Leave it out."
+            )
         for change in self.changes:
             key, _, value = change.lower().removeprefix(f"{self.model}.").partition("=")
             try:

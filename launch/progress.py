@@ -17,7 +17,7 @@ from footfall.common.site import Area
 from footfall.fusion.loop import Report
 
 _REDRAW_SECONDS, _LINE_SECONDS = 0.2, 2.0
-_COLOURS = {"starting": "yellow", "working": "green", "silent": "red"}
+_COLOURS = {"starting": "yellow", "working": "green", "resting": "blue", "silent": "red"}
 
 log = logging.getLogger(__name__)
 
@@ -70,9 +70,10 @@ class Progress:
     def _states(self) -> dict[str, str]:
         if self._report is None:
             return dict.fromkeys(self._cameras, "starting")
-        answered = set(self._report.answered)
+        work = self._report.work
         return {
-            name: "working" if index in answered else "silent" for index, name in enumerate(self._cameras)
+            name: "working" if work.get(index) else "resting" if index in work else "silent"
+            for index, name in enumerate(self._cameras)
         }
 
     def _view(self) -> Group:

@@ -31,7 +31,7 @@ def plan_replay(
     settings = options.changed(site.settings(options.model))
     chosen = choose_cameras([entry.name for entry in site.cameras], options.cameras)
     nodes = [_node_job(path, site, index, settings) for index in chosen]
-    return fusion_job(site.area, nodes, settings, options.seed, frames), nodes
+    return fusion_job(site.area, site, nodes, settings, options.seed, frames), nodes
 
 
 def _node_job(path: Path, site: Site, index: int, settings: ModelSettings) -> NodeJob:

@@ -15,10 +15,12 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
+from footfall.common.activation import tile_shape
 from footfall.common.kernels import Real, inlined, kernel
 from footfall.common.upright import BACKGROUND, FOREGROUND, UNSURE
 from footfall.nodes.denoising import Denoiser
 from footfall.nodes.lighting import exposure_change, light_change
+from footfall.nodes.runs import runs_of
 
 MODES = 3
 BLUE, GREEN, RED, BRIGHTNESS_VARIANCE, HUE_VARIANCE, WEIGHT = range(6)
@@ -51,7 +53,9 @@ UPHEAVAL, SUDDEN_UPHEAVAL = 0.3, 0.1  # shares of the view, changed in all and i
 _YOUNG_WEIGHT = 0.1  # seconds
 _USUAL_STRIDE, _USUAL_WINDOW = 4, 9  # cells between samples, and samples across a neighbourhood
 _SEED_STEP = 0.2  # seconds that each picture of the empty scene counts for
-_GAIN_SAMPLES = 1500
+_PROBES, _PROBE_CELLS = 384, 4  # places at which the light is read, and cells in a row at each
+MOST_GAIN = 1.1  # past which a change of exposure is taken into the whole model
+_NO_GAIN = np.ones(3, np.float32)
 _AROUND = np.ones((3, 3), np.uint8)
 
 
@@ -62,49 +66,102 @@ class BackgroundModel:
         self._colours = np.zeros((3, visible.size), np.float32)
         self._labels, self._contrasts = np.zeros((2, *visible.shape), np.uint8)
         cells = np.flatnonzero(visible)
-        self._gain_cells = cells[np.linspace(0, len(cells) - 1, _GAIN_SAMPLES).astype(int)]
-        self._denoiser = Denoiser(self._gain_cells)
+        places = np.linspace(0, len(cells), _PROBES, endpoint=False).astype(int)[:, None] + np.arange(
+            _PROBE_CELLS
+        )
+        self._probes = cells[places.ravel() % len(cells)]
+        self._probe_runs = (self._probes[:, None] + [0, 1]).astype(np.uint64)
+        self._whole_run = np.array([[0, visible.size]], np.uint64)
+        self._denoiser = Denoiser(self._probes)
         self._time: float | None = None
-        self._age = 0.0
-        self._slack, self._changed = FIRST_SLACK, 0.0
+        self.age = 0.0  # seconds
+        self._unfaded = 0.0  # seconds since the last whole frame
+        self._unlearned = np.zeros(tile_shape(visible.shape))  # and since each tile's last
+        self._slack, self._changed, self._usual_age = FIRST_SLACK, 0.0, 0.0
+
+    @property
+    def pictures(self) -> tuple[np.ndarray, np.ndarray]:
+        """The colours (3, cells) last classified, and the background's."""
+        return self._colours, self._modes[0, :3]
 
     def classify(self, pixels: np.ndarray, time: float, occupied: np.ndarray) -> np.ndarray:
         """Label each cell, then learn from the frame. Nothing new is learned where `occupied` is set."""
-        labels, contrasts, heaviest = self._labels.ravel(), self._contrasts.ravel(), self._modes[0]
+        heaviest = self._modes[0]
         pixels = self._denoiser.apply(pixels, heaviest[:3])
-        _split_channels(pixels.ravel(), self._colours)
+        _split_channels(pixels.ravel(), self._whole_run, _NO_GAIN, self._colours)
         if self._time is None:
             heaviest[:3] = self._colours
             heaviest[BRIGHTNESS_VARIANCE : HUE_VARIANCE + 1] = FIRST_VARIANCE
-        seconds = 1e-3 if self._time is None else min(max(float(time - self._time), 1e-3), LONGEST_STEP)
-        self._time = time
-        gains = exposure_change(self._colours, heaviest, self._gain_cells)
-        _age(self._modes, gains, math.exp(-seconds / MEMORY))
-        _match_heaviest(self._colours, heaviest, self._visible, self._slack, seconds, labels, contrasts)
-        changed, near = _survey(self._colours, heaviest, self._gain_cells, self._slack, occupied.ravel())
-        slack = self._slack * math.exp(min(near / NEAR_MISSES - 1, 1) * seconds / SLACK_SECONDS)
+        seconds = self._seconds_until(time)
+        gains = exposure_change(self._colours, heaviest, self._probes)
+        _age(self._modes, gains, math.exp(-(self._unfaded + seconds) / MEMORY))
+        self._unfaded = 0.0
+        if self._upheaval(seconds, occupied):
+            self._relight(occupied)
+        if self.age < 1 or self.age > self._usual_age + 1:
+            self._usual, self._usual_age = self._usual_colours(), self.age
+        return self._label(time, occupied, np.ones(self._unlearned.shape, np.bool_))
+
+    def cells_needed(self, tiles: np.ndarray) -> np.ndarray:
+        """Return the runs of cells that `classify_part` reads: the tiles, and probes all over the view."""
+        if self._denoiser.smoothing:
+            return self._whole_run
+        return np.concatenate([runs_of(tiles, self._unlearned, *self._labels.shape)[0], self._probe_runs])
+
+    def classify_part(
+        self, pixels: np.ndarray, time: float, occupied: np.ndarray, tiles: np.ndarray
+    ) -> np.ndarray | None:
+        """Do as `classify` in these tiles alone. Return None if the light calls for a whole frame.
+
+        The rest of the model is left alone, so here the frame is brought to the model's exposure.
+        """
+        pixels, seconds = self._denoiser.filtered(pixels).ravel(), self._seconds_until(time)
+        _split_channels(pixels, self._probe_runs, _NO_GAIN, self._colours)
+        gains = exposure_change(self._colours, self._modes[0], self._probes)
+        if max(gains.max(), 1 / gains.min()) > MOST_GAIN:
+            return None
+        _split_channels(pixels, self.cells_needed(tiles), 1 / gains, self._colours)
+        changed = self._changed
+        if self._upheaval(seconds, occupied):
+            self._changed = changed
+            return None
+        self._unfaded += seconds
+        self._labels[:] = self._contrasts[:] = 0
+        return self._label(time, occupied, tiles)
+
+    def _seconds_until(self, time: float) -> float:
+        return 1e-3 if self._time is None else min(max(float(time - self._time), 1e-3), LONGEST_STEP)
+
+    def _upheaval(self, seconds: float, occupied: np.ndarray) -> bool:
+        """Adjust the slack to the probes, and say whether too much of the view has changed."""
+        changed, near = _survey(self._colours, self._modes[0], self._probes, self._slack, occupied.ravel())
+        slack = self._slack * math.exp(min(near / NEAR_MISSES - 1, 1) * min(seconds, 0.5) / SLACK_SECONDS)
         self._slack = min(max(slack, LEAST_SLACK), MOST_SLACK)
         sudden, self._changed = changed - self._changed, changed
-        if sudden > SUDDEN_UPHEAVAL or (changed > UPHEAVAL and self._age > 1):
-            self._relight(occupied)
-            _match_heaviest(self._colours, heaviest, self._visible, self._slack, seconds, labels, contrasts)
-        youth = YOUTH if self._age < 2 * YOUTH else 0.0
-        if self._age < 1 or self._age % 1 < seconds:
-            self._usual = self._usual_colours()
-        self._age += seconds
-        _match_others(self._colours, self._modes, occupied, self._usual, youth, self._slack, seconds, labels)
+        return sudden > SUDDEN_UPHEAVAL * max(2 * seconds, 1) or (changed > UPHEAVAL and self.age > 1)
+
+    def _label(self, time: float, occupied: np.ndarray, tiles: np.ndarray) -> np.ndarray:
+        seconds, self._time = self._seconds_until(time), time
+        self._unlearned += seconds
+        runs, steps = runs_of(tiles, self._unlearned, *self._labels.shape)
+        self._unlearned[tiles] = 0
+        youth = YOUTH if self.age < 2 * YOUTH else 0.0
+        self.age += seconds
+        labels, contrasts, slack = self._labels.ravel(), self._contrasts.ravel(), self._slack
+        _match_heaviest(self._colours, self._modes[0], self._visible, slack, runs, steps, labels, contrasts)
+        _match_others(self._colours, self._modes, occupied, self._usual, youth, slack, runs, steps, labels)
         strongest, emptiest = cv2.dilate(self._contrasts, _AROUND), cv2.erode(self._labels, _AROUND)
         _trim_blur(contrasts, strongest.ravel(), emptiest.ravel(), labels)
         return self._labels
 
     def seed(self, pictures: Iterable[np.ndarray]) -> None:
         """Start from pictures of the empty scene, so that whoever is in the first frame is seen."""
-        nobody = np.zeros_like(self._labels)
+        nobody = np.zeros(self._labels.shape, np.bool_)
         for index, pixels in enumerate(pictures):
             self.classify(pixels, index * _SEED_STEP, nobody)
         weights = self._modes[:, WEIGHT]
         weights *= YOUTH / np.minimum(weights[0], YOUTH)
-        self._age, self._time = 2 * YOUTH, math.inf  # The footage has its own clock.
+        self.age, self._time = 2 * YOUTH, math.inf  # The footage has its own clock.
 
     def _relight(self, occupied: np.ndarray) -> None:
         """Start again from this frame. Behind known people, only scale the modes by the light round them."""
@@ -112,7 +169,7 @@ class BackgroundModel:
         self._modes[:, :3] *= light_change(self._colours, self._modes[0, :3], clear)
         np.copyto(self._modes[0, :3], self._colours, where=clear.ravel())
         self._modes[:, WEIGHT] *= _YOUNG_WEIGHT / np.maximum(self._modes[0, WEIGHT], _YOUNG_WEIGHT)
-        self._age = 0.0
+        self.age = 0.0
 
     def _usual_colours(self) -> np.ndarray:
         """Return each neighbourhood's median colour and, as a fourth channel, the median distance from it."""
@@ -124,10 +181,14 @@ class BackgroundModel:
 
 
 @kernel
-def _split_channels(pixels: np.ndarray, colours: np.ndarray) -> None:
+def _split_channels(pixels: np.ndarray, runs: np.ndarray, gains: np.ndarray, colours: np.ndarray) -> None:
     blue, green, red = colours[BLUE], colours[GREEN], colours[RED]
-    for cell in range(len(blue)):
-        blue[cell], green[cell], red[cell] = pixels[3 * cell], pixels[3 * cell + 1], pixels[3 * cell + 2]
+    one, (blue_gain, green_gain, red_gain) = np.uint64(1), gains
+    for run in range(len(runs)):
+        for cell in range(runs[run, 0], runs[run, 1]):
+            first = np.uint64(3) * cell
+            blue[cell], green[cell] = blue_gain * pixels[first], green_gain * pixels[first + one]
+            red[cell] = red_gain * pixels[first + one + one]
 
 
 @kernel
@@ -187,21 +248,23 @@ def _match_heaviest(
     mode: np.ndarray,
     visible: np.ndarray,
     slack: float,
-    seconds: float,
+    runs: np.ndarray,
+    steps: np.ndarray,
     labels: np.ndarray,
     contrasts: np.ndarray,
 ) -> None:
-    """Label every cell against its heaviest mode, and learn where it matches. This loop has no branch."""
-    step, shadow_hue = np.float32(seconds), np.float32(SHADOW_HUE / slack**0.25)
-    for cell in range(len(labels)):
-        level, change, hue, brightness_score, hue_score = _compare(colours, mode, cell, slack)
-        differs = (brightness_score + hue_score > np.float32(MATCH)) & (visible[cell] != 0)
-        darker = (change < 0) & (change > np.float32(DARKEST_SHADOW - 1) * level)
-        shadow = darker & (hue_score < shadow_hue)
-        doubtful = (brightness_score + hue_score > np.float32(DOUBT)) & (visible[cell] != 0)
-        labels[cell] = FOREGROUND if differs & ~shadow else UNSURE if doubtful else BACKGROUND
-        contrasts[cell] = np.int32(min(np.sqrt(change * change + hue), np.float32(255)))
-        _learn(colours, mode, cell, change, hue, np.float32(0) if differs else step)
+    """Label each run against its heaviest mode, and learn for its step's seconds. The loop has no branch."""
+    shadow_hue = np.float32(SHADOW_HUE / slack**0.25)
+    for run, step in enumerate(steps):
+        for cell in range(runs[run, 0], runs[run, 1]):
+            level, change, hue, brightness_score, hue_score = _compare(colours, mode, cell, slack)
+            differs = (brightness_score + hue_score > np.float32(MATCH)) & (visible[cell] != 0)
+            darker = (change < 0) & (change > np.float32(DARKEST_SHADOW - 1) * level)
+            shadow = darker & (hue_score < shadow_hue)
+            doubtful = (brightness_score + hue_score > np.float32(DOUBT)) & (visible[cell] != 0)
+            labels[cell] = FOREGROUND if differs & ~shadow else UNSURE if doubtful else BACKGROUND
+            contrasts[cell] = np.int32(min(np.sqrt(change * change + hue), np.float32(255)))
+            _learn(colours, mode, cell, change, hue, np.float32(0) if differs else step)
 
 
 @kernel
@@ -251,47 +314,49 @@ def _match_others(
     usual: np.ndarray,
     youth: float,
     slack: float,
-    seconds: float,
+    runs: np.ndarray,
+    steps: np.ndarray,
     labels: np.ndarray,
 ) -> None:
     """Try the lighter modes on the few cells that are left, starting a new mode where none matches."""
-    for cell in range(len(labels)):
-        if labels[cell] == BACKGROUND:
-            continue
-        _, _, _, brightness_score, hue_score = _compare(colours, modes[0], cell, slack)
-        if brightness_score + hue_score <= MATCH:
-            continue
-        row, column = divmod(cell, occupied.shape[1])
-        young = modes[0, WEIGHT, cell] < youth
-        favour = _oddity(modes[0], cell, usual, row, column) / _oddity(colours, cell, usual, row, column)
-        favour = min(max(favour, 1 / MOST_FAVOUR if young else 1), MOST_FAVOUR)
-        step = np.float32(seconds * favour)
-        index = 1
-        while index < MODES:
-            _, change, hue, brightness_score, hue_score = _compare(colours, modes[index], cell, slack)
+    for run, seconds in enumerate(steps):
+        for cell in range(runs[run, 0], runs[run, 1]):
+            if labels[cell] == BACKGROUND:
+                continue
+            _, _, _, brightness_score, hue_score = _compare(colours, modes[0], cell, slack)
             if brightness_score + hue_score <= MATCH:
-                break
-            index += 1
-        if index < MODES and modes[index, WEIGHT, cell] > max(
-            SECOND_SHARE * modes[0, WEIGHT, cell], SECOND_SECONDS
-        ):
-            labels[cell] = BACKGROUND
-        elif occupied[row, column] and not (young and favour >= REVEALING_FAVOUR):
-            modes[0, WEIGHT, cell] *= np.float32(1 + seconds / MEMORY)  # What is hidden does not fade.
-            continue
-        if index < MODES:
-            _learn(colours, modes[index], cell, change, hue, step)
-        else:
-            index = MODES - 1
-            for channel in range(3):
-                modes[index, channel, cell] = colours[channel, cell]
-            modes[index, BRIGHTNESS_VARIANCE, cell] = modes[index, HUE_VARIANCE, cell] = FIRST_VARIANCE
-            modes[index, WEIGHT, cell] = step
-        while index > 0 and modes[index, WEIGHT, cell] > modes[index - 1, WEIGHT, cell]:
-            for field in range(6):
-                lighter = modes[index - 1, field, cell]
-                modes[index - 1, field, cell] = modes[index, field, cell]
-                modes[index, field, cell] = lighter
-            index -= 1
-        if index == 0 and favour > 1:
-            labels[cell] = BACKGROUND
+                continue
+            row, column = divmod(np.int64(cell), occupied.shape[1])
+            young = modes[0, WEIGHT, cell] < youth
+            favour = _oddity(modes[0], cell, usual, row, column) / _oddity(colours, cell, usual, row, column)
+            favour = min(max(favour, 1 / MOST_FAVOUR if young else 1), MOST_FAVOUR)
+            step = np.float32(seconds * favour)
+            index = 1
+            while index < MODES:
+                _, change, hue, brightness_score, hue_score = _compare(colours, modes[index], cell, slack)
+                if brightness_score + hue_score <= MATCH:
+                    break
+                index += 1
+            if index < MODES and modes[index, WEIGHT, cell] > max(
+                SECOND_SHARE * modes[0, WEIGHT, cell], SECOND_SECONDS
+            ):
+                labels[cell] = BACKGROUND
+            elif occupied[row, column] and not (young and favour >= REVEALING_FAVOUR):
+                modes[0, WEIGHT, cell] *= np.float32(1 + seconds / MEMORY)  # What is hidden does not fade.
+                continue
+            if index < MODES:
+                _learn(colours, modes[index], cell, change, hue, step)
+            else:
+                index = MODES - 1
+                for channel in range(3):
+                    modes[index, channel, cell] = colours[channel, cell]
+                modes[index, BRIGHTNESS_VARIANCE, cell] = modes[index, HUE_VARIANCE, cell] = FIRST_VARIANCE
+                modes[index, WEIGHT, cell] = step
+            while index > 0 and modes[index, WEIGHT, cell] > modes[index - 1, WEIGHT, cell]:
+                for field in range(6):
+                    lighter = modes[index - 1, field, cell]
+                    modes[index - 1, field, cell] = modes[index, field, cell]
+                    modes[index, field, cell] = lighter
+                index -= 1
+            if index == 0 and favour > 1:
+                labels[cell] = BACKGROUND

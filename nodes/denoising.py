@@ -13,7 +13,7 @@ class Denoiser:
         """`cells` are the flat indices at which the noise is measured."""
         self._greens = 3 * cells + 1
         self._previous: np.ndarray | None = None
-        self._ratio, self._count, self._smoothing = 0.0, 0, False
+        self._ratio, self._count, self.smoothing = 0.0, 0, False
 
     def apply(self, pixels: np.ndarray, background: np.ndarray) -> np.ndarray:
         """Return the picture to use. When smoothing starts or stops, change `background` (3, cells) too."""
@@ -25,12 +25,15 @@ class Denoiser:
             self._count = min(self._count + 1, _FRAMES)
             self._ratio += (min(noise / (self._previous.mean() + 1), 2 * START) - self._ratio) / self._count
         self._previous = greens
-        before, self._smoothing = self._smoothing, self._ratio > (STOP if self._smoothing else START)
-        if self._smoothing and not before:
+        before, self.smoothing = self.smoothing, self._ratio > (STOP if self.smoothing else START)
+        if self.smoothing and not before:
             background[:] = [_smoothed(channel.reshape(pixels.shape[:2])).ravel() for channel in background]
-        elif before and not self._smoothing:
+        elif before and not self.smoothing:
             background += (pixels - _smoothed(pixels.astype(np.float32))).reshape(-1, 3).T
-        return _smoothed(pixels) if self._smoothing else pixels
+        return self.filtered(pixels)
+
+    def filtered(self, pixels: np.ndarray) -> np.ndarray:
+        return _smoothed(pixels) if self.smoothing else pixels
 
 
 def _smoothed(picture: np.ndarray) -> np.ndarray:

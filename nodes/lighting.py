@@ -26,16 +26,16 @@ def exposure_change(colours: np.ndarray, heaviest: np.ndarray, cells: np.ndarray
     The model is then scaled to the frame, not the frame to the model, so no gain is left to drift.
     """
     gains = np.ones(3, np.float32)
-    bins, per_octave = 1024, 128
+    bins = 768
     for channel in range(3):
         counts, totals = np.zeros(bins + 1), np.zeros(bins + 1)
         for cell in cells:
             seen, expected = colours[channel, cell], heaviest[channel, cell]
             if 4 < seen < 250 and 4 < expected < 250:
-                octaves = np.log2(seen / expected)
-                slot = min(max(int(octaves * per_octave + bins / 2), 0), bins - 1) + 1
+                contrast = (seen - expected) / (seen + expected)  # nearly half the logarithm, and cheaper
+                slot = int((contrast + 1) * (bins / 2)) + 1
                 counts[slot] += 1
-                totals[slot] += octaves
+                totals[slot] += contrast
         counts, totals = np.cumsum(counts), np.cumsum(totals)
         if counts[-1] < len(cells) / 10:
             continue
@@ -45,7 +45,6 @@ def exposure_change(colours: np.ndarray, heaviest: np.ndarray, cells: np.ndarray
                 low += 1
             if counts[high] - counts[low] >= counts[-1] / 2 and high - low < best_high - best_low:
                 best_low, best_high = low, high
-        gains[channel] = 2 ** (
-            (totals[best_high] - totals[best_low]) / (counts[best_high] - counts[best_low])
-        )
+        mean = (totals[best_high] - totals[best_low]) / (counts[best_high] - counts[best_low])
+        gains[channel] = (1 + mean) / (1 - mean)
     return gains

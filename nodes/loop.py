@@ -12,7 +12,7 @@ from footfall.common.errors import RunError
 from footfall.common.messages import pack_map
 from footfall.common.site import Area, Polygon, camera_fingerprint, fingerprint
 from footfall.common.transport import NodeLink
-from footfall.nodes.observer import Observer, warm_up
+from footfall.nodes.observer import FULL_WORK, Observer, warm_up
 from footfall.nodes.sources import Frame, Source, fit
 
 MAX_EMPTY_FRAMES = 300  # that are read of a clip of the empty scene
@@ -64,20 +64,17 @@ def run_node(link: NodeLink, job: NodeJob) -> None:
 
 def _stream(link: NodeLink, observer: Observer, frames: Iterator[Frame]) -> None:
     excluded = time.process_time()  # start-up, and then decoding
+    activation = FULL_WORK
     for number in itertools.count():
         before = time.thread_time()
         frame = next(frames, None)
         excluded += time.thread_time() - before
         if frame is None:
             return
-        people = _expect(link, messages.Command).people if number >= messages.COMMAND_LAG else []
-        silhouette, features = map(pack_map, observer.observe(frame, people))
-        cpu = max(time.process_time() - excluded, 0.0)
-        link.send(
-            messages.Evidence(
-                number=number, time=frame.time, silhouette=silhouette, features=features, cpu=cpu
-            )
-        )
+        if number >= messages.COMMAND_LAG:
+            activation = _expect(link, messages.Command).activation()
+        maps = observer.observe(frame, activation)
+        link.send(messages.Evidence.of(number, frame.time, max(time.process_time() - excluded, 0.0), maps))
 
 
 def _expect(link: NodeLink, kind: type[Expected]) -> Expected:

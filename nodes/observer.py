@@ -1,22 +1,25 @@
-"""One camera's work on one frame: pixels in, silhouette and feature maps out."""
+"""One camera's work on one frame: pixels and a command in, maps and descriptors out."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
 
+from footfall.common.activation import ROLE, SERVED, Activation, Maps, cells_of
 from footfall.common.camera import Camera
 from footfall.common.lenses import OpenCVLens
 from footfall.common.settings import DEFAULT, FeatureSettings
 from footfall.common.site import Area, Polygon
-from footfall.common.upright import FOREGROUND, UprightGrid
+from footfall.common.upright import FOREGROUND
 from footfall.nodes.background import BackgroundModel
+from footfall.nodes.descriptors import describe
 from footfall.nodes.features import FeatureExtractor
+from footfall.nodes.regions import Regions, asks_for_all
 from footfall.nodes.resampling import Resampler
 from footfall.nodes.sources import Frame
 
-_OCCUPIED_RADIUS = 0.4  # metres round a known person in which nothing is learned
-_OCCUPIED_HEADROOM = 0.1
+FULL_WORK = Activation()
 
 
 class Observer:
@@ -32,20 +35,37 @@ class Observer:
         self.grid, self.visible = self._resampler.grid, self._resampler.visible
         self._background = None if masks else BackgroundModel(self.visible)
         self._extractor = FeatureExtractor(self.grid, settings)
+        self._time = -math.inf
 
     def learn_empty_scene(self, pictures: Iterable[np.ndarray]) -> None:
         if self._background is not None:
             self._background.seed(map(self._resampler.resample, pictures))
 
-    def observe(self, frame: Frame, people: Sequence[Sequence[float]] = ()) -> tuple[np.ndarray, np.ndarray]:
-        """Return the silhouette and feature maps. `people` are the (x, y, height) known to stand in view."""
-        if self._background is None:
-            silhouette = self._resample_mask(frame.pixels)
+    def observe(self, frame: Frame, activation: Activation = FULL_WORK) -> Maps | None:
+        """Return the frame's evidence, which the next call overwrites, or None if the node rests."""
+        background, previous, self._time = self._background, self._time, frame.time
+        whole = asks_for_all(activation, previous, frame.time, background.age if background else math.inf)
+        if not (whole or activation.targets[:, ROLE].any()):
+            return None
+        regions = Regions(self.grid, activation, frame.time)
+        tiles = regions.tiles() | whole
+        if background is None:
+            silhouette = self._resample_mask(frame.pixels) * cells_of(tiles, self.grid.shape)
+            colours = np.tile(silhouette.ravel() * np.float32(255 / FOREGROUND), (3, 1))
+            backgrounds = np.zeros_like(colours)
         else:
-            pixels = self._resampler.resample(frame.pixels)
-            labels = self._background.classify(pixels, frame.time, _occupied_cells(self.grid, people))
-            silhouette = cv2.medianBlur(labels, 3)
-        return silhouette, self._extractor.extract(silhouette)
+            occupied, labels = regions.occupied(), None
+            if not whole:
+                pixels = self._resampler.resample_part(frame.pixels, background.cells_needed(tiles))
+                labels = background.classify_part(pixels, frame.time, occupied, tiles)
+            if labels is None:
+                tiles[:] = whole = True
+                labels = background.classify(self._resampler.resample(frame.pixels), frame.time, occupied)
+            silhouette, colours, backgrounds = cv2.medianBlur(labels, 3), *background.pictures
+        # Features only serve births.
+        births = whole or activation.features or regions.show_a_stranger(silhouette)
+        descriptors = describe(self.grid, regions, whole, silhouette, colours, backgrounds)
+        return Maps(silhouette, self._extractor.extract(silhouette) if births else None, tiles, descriptors)
 
     def _resample_mask(self, pixels: np.ndarray) -> np.ndarray:
         grey = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
@@ -56,22 +76,11 @@ class Observer:
 
 def warm_up() -> None:
     """Compile the node's kernels, or load them from the cache, by observing a tiny frame."""
-    overhead = Camera(np.eye(3), OpenCVLens(()), np.diag([1.0, -1, -1]), np.array([0.0, 0, 3]), (2, 2))
+    lens = np.array([[16.0, 0, 16], [0, 16, 16], [0, 0, 1]])
+    overhead = Camera(lens, OpenCVLens(()), np.diag([1.0, -1, -1]), np.array([0.0, 0, 3]), (32, 32))
     observer = Observer(overhead, Area(x=(-1, 1), y=(-1, 1)), DEFAULT)
-    for time in range(3):
-        observer.observe(Frame(time, np.zeros((2, 2, 3), np.uint8)))
-
-
-def _occupied_cells(grid: UprightGrid, people: Sequence[Sequence[float]]) -> np.ndarray:
-    occupied = np.zeros(grid.shape, np.uint8)
-    x, y, rise = (np.reshape(people, (-1, 3)) - np.subtract(grid.position, [0, 0, _OCCUPIED_HEADROOM])).T
-    distance = np.hypot(x, y) + 1e-9
-    near, far = np.maximum(distance - _OCCUPIED_RADIUS, 0), distance + _OCCUPIED_RADIUS
-    top, bottom = grid.row_of(rise, np.where(rise < 0, far, near)), grid.row_of(-grid.position[2], near) + 1
-    half_width = np.where(near > 0, np.arcsin(np.minimum(_OCCUPIED_RADIUS / distance, 1)), np.pi) / grid.step
-    middle = grid.column_of(x, y) + 0.5 + np.array([[-grid.full_turn], [0], [grid.full_turn]])
-    boxes = np.stack(np.broadcast_arrays(top, bottom, middle - half_width, middle + half_width), axis=-1)
-    boxes = np.clip(boxes, 0, np.repeat(grid.shape, 2)).astype(int)
-    for first_row, end_row, first, end in boxes[(boxes[..., ::2] < boxes[..., 1::2]).all(axis=-1)].tolist():
-        occupied[first_row:end_row, first:end] = 1
-    return occupied
+    targets = np.array([[1, 1, 1, 0, 0, 1.7, 0.3, SERVED, 1]])
+    for time in (0, 1, 2, 2.01):
+        observer.observe(
+            Frame(time, np.zeros((32, 32, 3), np.uint8)), Activation(time, False, targets, 1, 0.5)
+        )

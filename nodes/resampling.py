@@ -8,6 +8,7 @@ import numpy as np
 
 from footfall.common.camera import Camera
 from footfall.common.errors import UserError
+from footfall.common.kernels import kernel
 from footfall.common.settings import FeatureSettings
 from footfall.common.site import Area, Polygon
 from footfall.common.upright import MAX_CELLS, MAX_SIDE, UprightGrid, pitch_of
@@ -15,6 +16,7 @@ from footfall.common.upright import MAX_CELLS, MAX_SIDE, UprightGrid, pitch_of
 _HEADROOM = 0.15  # metres kept in view above the tallest head, so that its edge shows
 _COARSEST_STEP = 0.05  # radians
 _FOOTROOM = 0.3  # metres of floor kept round the margin, for the same reason
+_LINE = 256  # cells
 
 
 class Resampler:
@@ -52,11 +54,42 @@ class Resampler:
         assert camera.size is not None
         pixels = np.clip(pixels, 0, np.subtract(camera.size, 1)).astype(np.float32)
         self._whole, self._fraction = cv2.convertMaps(pixels[..., 0], pixels[..., 1], cv2.CV_16SC2)
+        self._picture = np.zeros((*self.grid.shape, 3), np.uint8)
 
     def resample(self, pixels: np.ndarray) -> np.ndarray:
-        return cv2.remap(
-            pixels, self._whole, self._fraction, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-        )
+        return _remap(pixels, self._whole, self._fraction)
+
+    def resample_part(self, pixels: np.ndarray, runs: np.ndarray) -> np.ndarray:
+        """Return a colour picture that is up to date in these runs of cells alone."""
+        whole, fraction = _gather(self._whole.view(np.int32).ravel(), self._fraction.ravel(), runs)
+        part = _remap(pixels, whole[..., None].view(np.int16), fraction)
+        _scatter(part.ravel(), runs, self._picture.ravel())
+        return self._picture
+
+
+def _remap(pixels: np.ndarray, whole: np.ndarray, fraction: np.ndarray) -> np.ndarray:
+    return cv2.remap(pixels, whole, fraction, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+@kernel
+def _gather(whole: np.ndarray, fraction: np.ndarray, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the two maps' entries for these runs, end to end, in lines that OpenCV can take."""
+    size = -(-int((runs[:, 1] - runs[:, 0]).sum()) // _LINE) * _LINE
+    wholes, fractions, place = np.zeros(size, np.int32), np.zeros(size, np.uint16), np.uint64(0)
+    for run in range(len(runs)):
+        for cell in range(runs[run, 0], runs[run, 1]):
+            wholes[place], fractions[place] = whole[cell], fraction[cell]
+            place += np.uint64(1)
+    return wholes.reshape(-1, _LINE), fractions.reshape(-1, _LINE)
+
+
+@kernel
+def _scatter(part: np.ndarray, runs: np.ndarray, picture: np.ndarray) -> None:
+    place, channels = np.uint64(0), np.uint64(3)
+    for run in range(len(runs)):
+        for index in range(channels * runs[run, 0], channels * runs[run, 1]):
+            picture[index] = part[place]
+            place += np.uint64(1)
 
 
 def require_view_of_area(

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from footfall.common.activation import Maps
 from footfall.common.kernels import kernel
 from footfall.common.settings import DefaultSettings
 from footfall.common.site import Area
@@ -13,7 +14,7 @@ from footfall.fusion.detection.features import FusedFeatures, data_term
 from footfall.fusion.detection.population import Population
 from footfall.fusion.detection.proposals import Proposals
 from footfall.fusion.detection.rig import View
-from footfall.fusion.detection.sightings import NEWCOMER, Forecast, Maps, Sightings
+from footfall.fusion.detection.sightings import NEWCOMER, Forecast, Sightings
 from footfall.fusion.detection.silhouettes import Silhouettes, raise_fits
 from footfall.fusion.detection.trust import Trust
 
@@ -31,6 +32,8 @@ MARGIN_CHARGE = 0.38
 CERTAIN_MARGIN = 1.5  # from the other cameras, at which a believed person teaches one's trust in full
 NURSING_ROUNDS = 2
 HOPELESS = 0.3  # the share of the energy above which a newborn is given up
+SETTLING_VIEWS = 2  # that must have looked at a newcomer before they are believed, where so many can
+SUSPICIOUS, MOST_UNEXPLAINED = 1.2, 10  # of the price, and places
 _LAST_ROUNDS = 2
 
 
@@ -41,19 +44,20 @@ class DefaultModel:
         self.energies: list[float] = []  # after each step of the last instant
         self._settings = settings
         self.features = FusedFeatures(views, settings)
-        self._silhouettes = Silhouettes(views)
-        self._visible = [view.visible for view in views]
-        self._trust = Trust(self._silhouettes)
-        self._population = Population(self._silhouettes.tables, settings.radius, settings.overlap_weight)
+        self.silhouettes = Silhouettes(views)
+        self._views = views
+        self._trust = Trust(self.silhouettes)
+        self._population = Population(self.silhouettes.tables, settings.radius, settings.overlap_weight)
         bounds = np.column_stack([area.corners(settings.margin), settings.heights])
         self._proposals = Proposals(views, bounds, settings.birth_map)
 
     def locate(
         self, evidence: Mapping[int, Maps], forecast: Forecast, random: np.random.Generator
     ) -> Sightings:
-        silhouettes = {camera: maps.silhouette for camera, maps in evidence.items()}
-        self.features.update({camera: maps.features for camera, maps in evidence.items()})
-        self._silhouettes.update(silhouettes, forecast.velocities)
+        seen = {camera: self._views[camera].seen(maps.tiles) for camera, maps in evidence.items()}
+        silhouettes = {camera: (maps.silhouette, seen[camera]) for camera, maps in evidence.items()}
+        self.features.update(evidence, seen)
+        self.silhouettes.update(silhouettes, forecast)
         self._proposals.begin(forecast)
         beliefs = (LEAST_BELIEF + (1 - LEAST_BELIEF) * forecast.beliefs) * self._settings.track_weight
         self._tracks = (
@@ -63,25 +67,34 @@ class DefaultModel:
             beliefs,
         )
 
-        population, tables = self._population, self._silhouettes.tables
+        population, tables = self._population, self.silhouettes.tables
         population.clear(tables)
         self.energies = list(anneal(population, self, self._settings, random))
         cylinders = population.cylinders
-        explained, charges = np.moveaxis(population.evidence(tables.offsets), 2, 0)
+        marks = cylinders[:, 3].astype(int)
+        explained, charges = np.moveaxis(population.evidence(), 2, 0) * tables.views[marks]
         by_camera = (explained - MARGIN_CHARGE * charges).T / _price(cylinders, self._settings.price)
         margins = by_camera.sum(axis=0)
         outlines, fits = population.outlines(), np.zeros(len(cylinders))
-        views = {camera: (labels, outlines[camera]) for camera, labels in silhouettes.items()}
-        for camera, view in views.items():
-            raise_fits(*view, self._visible[camera], fits)
+        views = {camera: (*view, outlines[camera]) for camera, view in silhouettes.items()}
+        for view in views.values():
+            raise_fits(*view, fits)
         if self._settings.learn_trust:
-            marks = cylinders[:, 3].astype(int)
             certainties = np.append(forecast.beliefs, 0)[marks] * np.clip(
                 (margins - by_camera) / CERTAIN_MARGIN, 0, 1
             )
             speeds = np.hypot(*tables.velocities[marks].T)
             self._trust.learn(population, views, certainties, speeds, forecast.seconds)
-        return Sightings(cylinders, margins, explained, fits)
+        used = self.features.witnesses(cylinders) & tables.views[marks]
+        settled = used.sum(axis=1) >= np.minimum(self.features.in_view(cylinders).sum(axis=1), SETTLING_VIEWS)
+        return Sightings(cylinders, margins, explained, used, fits, settled, self._unexplained())
+
+    def _unexplained(self) -> np.ndarray:
+        places = self._proposals.places[: 4 * MOST_UNEXPLAINED]
+        explained, charges = self._population.prospects(places).T
+        excess = explained - charges - SUSPICIOUS * self._settings.price
+        order = np.argsort(-excess, kind="stable")[:MOST_UNEXPLAINED]
+        return np.asarray(places[order[excess[order] > 0], :2])
 
     def births(self, step: int, delta: float, random: np.random.Generator) -> np.ndarray:
         """The tracks come first and alone, so that newcomers are only born for what they leave."""

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from footfall.common.activation import Maps
 from footfall.common.feature_layout import NEAREST_RANGE, FeatureLayout
 from footfall.common.kernels import Real, inlined, kernel
 from footfall.common.settings import ModelSettings
@@ -29,9 +30,10 @@ class FusedFeatures:
         self._grids = grid_table(views)
         self._levels, self._quorum = settings.feature_levels, settings.quorum
         values, value_starts, self._maps = stack([layout.shape for layout in layouts], np.uint8)
-        visible, visible_starts, parts = stack([view.grid.shape for view in views], np.uint8)
-        for part, view in zip(parts, views, strict=True):
+        visible, visible_starts, self._seen = stack([view.grid.shape for view in views], np.uint8)
+        for part, view in zip(self._seen, views, strict=True):
             part[:] = view.visible
+        self._visible = visible.copy()
         bands = max(len(layout.heads) for layout in layouts)
         runs = np.zeros((len(views), 1 + bands, 3), np.int64)  # start in `values`, first row, lines
         for camera, layout in enumerate(layouts):
@@ -40,13 +42,18 @@ class FusedFeatures:
                 runs[camera, index] = start, run.first_row, run.count
         band_ends = (NEAREST_RANGE * settings.range_ratio ** np.arange(1, bands + 1)) ** 2
         self._tables = (self._grids, runs, values, visible, visible_starts, band_ends)
-        self._cameras = np.zeros(0, np.int64)
+        self._cameras = self._working = np.zeros(0, np.int64)
 
-    def update(self, maps: Mapping[int, np.ndarray]) -> None:
-        """Take this instant's feature maps. A camera that has none gets no vote."""
-        for camera, cells in maps.items():
+    def update(self, evidence: Mapping[int, Maps], seen: Mapping[int, np.ndarray] | None = None) -> None:
+        """Take this instant's maps. A camera votes only with features, and where it has `seen`."""
+        features = {camera: maps.features for camera, maps in evidence.items() if maps.features is not None}
+        for camera, cells in features.items():
             self._maps[camera][:] = cells
-        self._cameras = np.array(sorted(maps), np.int64)
+        for camera, cells in (seen or {}).items():
+            self._seen[camera][:] = cells
+        self._cameras, self._working = (
+            np.array(sorted(cameras), np.int64) for cameras in (features, evidence)
+        )
 
     def at(self, cylinders: np.ndarray) -> np.ndarray:
         """Return f(p, h) in [0, 1] for each row (x, y, height)."""
@@ -59,9 +66,13 @@ class FusedFeatures:
         return heights, np.sqrt(products) / self._levels
 
     def witnesses(self, cylinders: np.ndarray) -> np.ndarray:
-        """Say which cameras answered and have each cylinder's axis partly in view, (n, cameras)."""
+        """Say which cameras looked at part of each cylinder's axis, (n, cameras)."""
         grids, _, _, visible, starts, _ = self._tables
-        return _witnesses(cylinders, self._cameras, grids, visible, starts)
+        return _witnesses(cylinders, self._working, grids, visible, starts)
+
+    def in_view(self, cylinders: np.ndarray) -> np.ndarray:
+        """Say which cameras would be witnesses, if all were at full work."""
+        return _witnesses(cylinders, np.arange(len(self._grids)), self._grids, self._visible, self._tables[4])
 
     def leg_places(self, density: float, random: np.random.Generator) -> np.ndarray:
         """Draw floor points (x, y), `density` to the square metre where a camera's leg feature is full.

@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from footfall.common.activation import Maps
 from footfall.common.settings import PaperSettings
 from footfall.common.site import Area
 from footfall.fusion.detection.annealing import anneal
 from footfall.fusion.detection.features import FusedFeatures, data_term
 from footfall.fusion.detection.population import Population
 from footfall.fusion.detection.rig import View
-from footfall.fusion.detection.sightings import NEWCOMER, Forecast, Maps, Sightings
+from footfall.fusion.detection.sightings import NEWCOMER, Forecast, Sightings
 from footfall.fusion.detection.silhouettes import Silhouettes
 
 _HEIGHT_STEP = 0.01
@@ -32,13 +33,14 @@ class PaperModel:
     def locate(
         self, evidence: Mapping[int, Maps], forecast: Forecast, random: np.random.Generator
     ) -> Sightings:
-        self.features.update({camera: maps.features for camera, maps in evidence.items()})
-        self._empty = not any(maps.features.any() for maps in evidence.values())
+        self.features.update(evidence)
+        self._empty = not any(np.any(maps.features) for maps in evidence.values())
         self._population.clear(self._no_silhouettes)
         self.energies = list(anneal(self._population, self, self._settings, random))
         cylinders = self._population.cylinders
         margins = self.features.at(cylinders) / self._settings.threshold
-        return Sightings(cylinders, margins, self.features.witnesses(cylinders).astype(float))
+        views = self.features.witnesses(cylinders)
+        return Sightings(cylinders, margins, views.astype(float), views)
 
     def births(self, step: int, delta: float, random: np.random.Generator) -> np.ndarray:
         chance = 0.0 if self._empty else min(delta * self._settings.birth_rate, 1.0)

@@ -10,13 +10,14 @@ from collections.abc import Mapping, Sequence
 import cv2
 import numpy as np
 
+from footfall.common.activation import Maps
 from footfall.common.kernels import kernel
 from footfall.common.settings import PomSettings
 from footfall.common.site import Area
 from footfall.common.upright import FOREGROUND
 from footfall.fusion.detection.features import FusedFeatures
 from footfall.fusion.detection.rig import View
-from footfall.fusion.detection.sightings import NEWCOMER, Forecast, Maps, Sightings
+from footfall.fusion.detection.sightings import NEWCOMER, Forecast, Sightings
 
 _HEIGHT, _WIDTH = 1.75, 0.5
 _MASK_CELLS = 40_000  # Larger masks are thinned. The published ones have 160 x 120 pixels.
@@ -39,8 +40,7 @@ class PomModel:
         self._visible = [
             view.visible[::s, ::s].astype(np.uint8) for view, s in zip(views, self._strides, strict=True)
         ]
-        self.features.update({camera: np.zeros(1) for camera in range(len(views))})
-        seen = self.features.witnesses(self._places)
+        seen = self.features.in_view(self._places)
         self._possible = seen.sum(axis=1) >= min(settings.quorum, len(views))
         self._rectangles = [
             _rectangles(view, stride, self._places, np.flatnonzero(seen[:, camera] & self._possible))
@@ -51,7 +51,7 @@ class PomModel:
         self, evidence: Mapping[int, Maps], forecast: Forecast, random: np.random.Generator
     ) -> Sightings:
         settings, masks = self._settings, {}
-        self.features.update({camera: maps.features for camera, maps in evidence.items()})
+        self.features.update(evidence)
         for camera, maps in evidence.items():
             stride = self._strides[camera]
             masks[camera] = (maps.silhouette[::stride, ::stride] == FOREGROUND).astype(np.uint8)
@@ -73,7 +73,8 @@ class PomModel:
         ).ravel()
         cylinders = self._places[peaks]
         margins = totals.ravel()[peaks] / settings.threshold
-        return Sightings(cylinders, margins, self.features.witnesses(cylinders).astype(float))
+        views = self.features.witnesses(cylinders)
+        return Sightings(cylinders, margins, views.astype(float), views)
 
 
 def _rectangles(view: View, stride: int, places: np.ndarray, seen: np.ndarray) -> np.ndarray:

@@ -35,6 +35,8 @@ CORE, LEG_CORE = 0.6, 0.6  # of the radii
 CORE_COST, RIM_COST = 2.6, 0.15  # for a background cell, where a foreground cell earns 1
 MOST_CHARGE = 0.6  # from one camera, since it may be looking at a pillar
 NEWCOMER_CHARGE = 0.32  # of a track's, since a newcomer has had no time to find their best fit
+# A person is not fitted to a view that was not chosen for them, so there they hide more:
+UNFITTED_BUILD, UNFITTED_HEADROOM = 1.3, 0.05
 
 _OUTLINES_PER_COLUMN = 64
 _LANES = 8  # Outlines are traced in whole vectors of this many columns.
@@ -81,7 +83,7 @@ class Population:
 
     def clear(self, tables: SilhouetteTables) -> None:
         """Start an instant with nobody."""
-        self._tables = tables
+        self._tables, self._every_view = tables, tables._replace(views=np.ones_like(tables.views))
         self._state.counts[:] = 0
         self._alive = np.zeros(0, np.int64)
         self.energy = 0.0
@@ -112,13 +114,14 @@ class Population:
         """Return (n, 2): what each cylinder would explain, and be charged, if it alone were added."""
         return _prospects(self._state, self._tables, cylinders)
 
-    def evidence(self, offsets: np.ndarray) -> np.ndarray:
-        """Return (people, cameras, 2): what each alone explains, and their charge, with these offsets."""
-        return _evidence(self._state, self._tables._replace(offsets=offsets), self._alive)
+    def evidence(self, offsets: np.ndarray | None = None) -> np.ndarray:
+        """Return (people, cameras, 2): what each alone explains, and their charge, in every view."""
+        tables = self._every_view if offsets is None else self._every_view._replace(offsets=offsets)
+        return _evidence(self._state, tables, self._alive)
 
     def outlines(self) -> list[np.ndarray]:
         """Return for each camera rows of person, camera, column, top and bottom, and the core's two."""
-        table = _outlines(self._state, self._tables, self._alive)
+        table = _outlines(self._state, self._every_view, self._alive)
         table = table[np.argsort(table[:, 1], kind="stable")]
         return np.split(table, np.searchsorted(table[:, 1], np.arange(1, len(self._tables.grids))))
 
@@ -158,11 +161,12 @@ def _trace(
     east: Real,
     north: Real,
     height: Real,
+    build: Real,
     tilt: Real,
     edges: np.ndarray,
 ) -> None:
     """Fill `edges` with the top and bottom rows of a body's outline, and of its core. This has no branch."""
-    build, eye = np.sqrt(height / _f(1.75)), _f(grid.z)
+    eye = _f(grid.z)
     legs, torso, head = _f(LEG_RADIUS) * build, _f(TORSO_RADIUS) * build, _f(HEAD_RADIUS)
     first, per_step, last = _f(grid.top_pitch + tilt), _f(grid.per_step), _f(grid.rows - 0.01)
     for which in range(2):
@@ -192,12 +196,17 @@ def _silhouette(
 
     Measuring ignores the outline that `slot` has now, so a move can be judged without making it.
     """
-    height, owner = cylinder[2], _f(slot)
-    torso = TORSO_RADIUS * math.sqrt(height / 1.75)
+    owner = _f(slot)
     counts, spans, sums, findings = state.counts, state.spans, tables.sums, state.findings
     term, mark = 0.0, int(cylinder[3])
     strictness = NEWCOMER_CHARGE if mark == NEWCOMER else 1.0
     for camera in tables.cameras:
+        height, build = cylinder[2], math.sqrt(cylinder[2] / 1.75)
+        if not tables.views[mark, camera]:
+            if action == _MEASURE:
+                continue
+            height, build = height + UNFITTED_HEADROOM, build * UNFITTED_BUILD
+        torso = TORSO_RADIUS * build
         grid = tables.grids[camera]
         turn, tilt, lag = (
             tables.offsets[camera, TURN],
@@ -226,7 +235,7 @@ def _silhouette(
         traced = first + (end - first + _LANES - 1) // _LANES * _LANES
         cosines, sines = state.bearings[camera, 0, first:traced], state.bearings[camera, 1, first:traced]
         edges = state.edges[camera]
-        _trace(grid, cosines, sines, _f(east), _f(north), _f(height), tilt, edges)
+        _trace(grid, cosines, sines, _f(east), _f(north), _f(height), _f(build), tilt, edges)
         explained, empty, stride = _f(0), _f(0), np.uint64(2 * grid.columns)
         for across in range(end - first):
             top, bottom = edges[0, across], edges[1, across]

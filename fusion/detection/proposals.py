@@ -70,12 +70,12 @@ class Proposals:
             lifts = np.linspace(0, span, max(round(span / _PLANE_STEP), 1), endpoint=False)
             places[:, 2] = low[2] + random.random(len(places)) * span / len(lifts)
             places[:, 2], strengths = features.strongest(places, lifts)
-        self._places, self._chances = places, BIRTH_CHANCE * np.sqrt(strengths)
+        self.places, self._chances = places, BIRTH_CHANCE * np.sqrt(strengths)
         if len(self._expected) and len(places):
             self._offer_to_tracks(self._forecast, random)
 
     def _offer_to_tracks(self, forecast: Forecast, random: np.random.Generator) -> None:
-        places = self._places
+        places = self.places
         nearest = KDTree(self._expected[:, :2]).query(places[:, :2])[1]
         offsets = places[:, :2] - self._expected[nearest, :2]
         surprises = np.einsum("ni,nij,nj->n", offsets, np.linalg.inv(forecast.covariances)[nearest], offsets)
@@ -83,7 +83,7 @@ class Proposals:
         places[joins, 2:] = self._expected[nearest[joins], 2:]
 
     def newborn(self, random: np.random.Generator) -> np.ndarray:
-        return _thinned(self._places[random.random(len(self._places)) < self._chances], BIRTH_SPACING, random)
+        return _thinned(self.places[random.random(len(self.places)) < self._chances], BIRTH_SPACING, random)
 
     def moves(self, cylinders: np.ndarray, last: bool, random: np.random.Generator) -> np.ndarray:
         """Return options (people, moves, 4) for each of `cylinders`."""

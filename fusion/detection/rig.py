@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from footfall.common.activation import cells_of
 from footfall.common.upright import UprightGrid
 
 GRID_RECORD = np.dtype(
@@ -20,6 +21,11 @@ class View(NamedTuple):
 
     grid: UprightGrid
     visible: np.ndarray
+
+    def seen(self, tiles: np.ndarray) -> np.ndarray:
+        """Return the cells that a node looked at."""
+        visible = self.visible.view(np.bool_)
+        return np.asarray(visible & (tiles.all() or cells_of(tiles, visible.shape)))
 
 
 def grid_table(views: Sequence[View]) -> np.ndarray:

@@ -13,6 +13,7 @@ import numpy as np
 from footfall.common.kernels import kernel
 from footfall.common.upright import BACKGROUND, FOREGROUND
 from footfall.fusion.detection.rig import View, grid_table, stack
+from footfall.fusion.detection.sightings import Forecast
 
 SIDE_AREA, TOP_AREA = 0.6, 0.2  # square metres of a typical person, from the side and from above
 BODY_MIDDLE = 0.9  # metres
@@ -36,6 +37,7 @@ class SilhouetteTables(NamedTuple):
     starts: np.ndarray  # where each camera's sums begin
     offsets: np.ndarray  # (cameras, 5): radians, and for LAG seconds
     velocities: np.ndarray  # (marks + 1, 2), the last for newcomers
+    views: np.ndarray  # (marks + 1, cameras): where each is judged. Elsewhere they only hide what is behind.
 
 
 class _RowWeights(NamedTuple):
@@ -50,15 +52,26 @@ class Silhouettes:
         self._weights = [_row_weights(view) for view in views]
         sums, starts, self._sums = stack([(grid.rows + 1, grid.columns, 2) for grid, _ in views], np.float32)
         # What a foreground and a background cell count for, from 0 to 1: (2, rows / PATCH, columns).
-        self.trust = [np.ones((2, -(-grid.rows // PATCH), grid.columns), np.float32) for grid, _ in views]
+        shapes = [(2, -(-grid.rows // PATCH), grid.columns) for grid, _ in views]
+        trust, trust_starts, self.trust = stack(shapes, np.float32)
+        trust[:] = 1
+        self.all_trust = trust, trust_starts
         self.worths = np.ones((len(views), 2), np.float32)  # the same, for each whole camera
         nobody, offsets = np.zeros(0, np.int64), np.zeros((len(views), 5))
-        self.tables = SilhouetteTables(nobody, grid_table(views), sums, starts, offsets, np.zeros((1, 2)))
+        self.tables = SilhouetteTables(
+            nobody,
+            grid_table(views),
+            sums,
+            starts,
+            offsets,
+            np.zeros((1, 2)),
+            np.ones((1, len(views)), np.bool_),
+        )
 
-    def update(self, maps: Mapping[int, np.ndarray], velocities: np.ndarray) -> None:
-        """Take this instant's maps, and each mark's velocity. A camera that has no map gets no vote."""
-        for camera, labels in maps.items():
-            grid, visible = self._views[camera]
+    def update(self, maps: Mapping[int, tuple[np.ndarray, np.ndarray]], forecast: Forecast) -> None:
+        """Take each camera's labels, and the cells that it looked at. The rest get no vote."""
+        for camera, (labels, visible) in maps.items():
+            grid = self._views[camera].grid
             rise, gap = grid.position[2] - BODY_MIDDLE, _LONGEST_GAP / grid.step
             widened = cv2.dilate(labels, np.ones((1, _BESIDE_COLUMNS), np.uint8))
             closed = cv2.morphologyEx(widened, cv2.MORPH_CLOSE, np.ones((_HOLE_ROWS, 1), np.uint8))
@@ -66,8 +79,14 @@ class Silhouettes:
             _sum_columns(
                 labels, widened, closed, visible, trust, self._weights[camera], rise, gap, self._sums[camera]
             )
-        cameras = np.array(sorted(maps), np.int64)
-        self.tables = self.tables._replace(cameras=cameras, velocities=np.vstack([velocities, [0.0, 0.0]]))
+        views = np.ones((len(forecast.cylinders) + 1, len(self._views)), np.bool_)
+        if forecast.views is not None:
+            views[:-1] = forecast.views
+        self.tables = self.tables._replace(
+            cameras=np.array(sorted(maps), np.int64),
+            velocities=np.vstack([forecast.velocities, [0.0, 0.0]]),
+            views=views,
+        )
 
 
 def _row_weights(view: View) -> _RowWeights:
@@ -137,7 +156,7 @@ def _sum_columns(
 
 
 @kernel
-def raise_fits(labels: np.ndarray, outlines: np.ndarray, visible: np.ndarray, fits: np.ndarray) -> None:
+def raise_fits(labels: np.ndarray, visible: np.ndarray, outlines: np.ndarray, fits: np.ndarray) -> None:
     """Raise each person's fit to the share of their core that this view shows, if that is more."""
     shown, covered = np.zeros(len(fits)), np.full(len(fits), _FEW_CELLS)
     for line in range(len(outlines)):

@@ -55,21 +55,21 @@ class Trust:
     def learn(
         self,
         population: Population,
-        views: Mapping[int, tuple[np.ndarray, np.ndarray]],
+        views: Mapping[int, tuple[np.ndarray, np.ndarray, np.ndarray]],
         certainties: np.ndarray,
         speeds: np.ndarray,
         seconds: float,
     ) -> None:
-        """Learn from one instant that stands for `seconds`, given each camera's labels and outlines.
+        """Learn from an instant of `seconds`, given each camera's labels, cells seen and outlines.
 
         `certainties` (cameras, people) run from 0 to 1, by what the other cameras say of each.
         """
         lessons = np.ascontiguousarray(certainties * np.minimum(STANDING + speeds, 1))
-        for camera, (labels, outlines) in views.items():
-            counts = _tally(
-                labels, outlines, lessons[camera], seconds, self._tallies[camera], self._weights[camera]
-            )
+        for camera, view in views.items():
+            counts = _tally(*view, lessons[camera], seconds, self._tallies[camera], self._weights[camera])
             self._counts[camera] += (counts - self._counts[camera] / COUNT_MEMORIES) * seconds
+        if not views:
+            return
         stray, foreground, shown, expected = self._counts.T
         misfits = stray / (foreground + COUNT_PRIOR) + USUAL_MISFIT
         usual = np.sort(misfits[list(views)])[(len(views) - 1) // 2]
@@ -79,10 +79,13 @@ class Trust:
         self._worths[:, 1] = worths * blindness[:, 1]
         if certainties.any():
             self._turn = (self._turn + 1) % len(_PROBES)
-            self._descend(population, certainties.max(axis=0), self._turn, len(_PROBES) * seconds)
+            spans = len(_PROBES) * seconds * np.bincount(list(views), minlength=len(self._counts))
+            self._descend(population, certainties.max(axis=0), self._turn, spans)
 
-    def _descend(self, population: Population, certainties: np.ndarray, which: int, seconds: float) -> None:
-        """Move one kind of offset, for every camera, towards a better fit of the people."""
+    def _descend(
+        self, population: Population, certainties: np.ndarray, which: int, seconds: np.ndarray
+    ) -> None:
+        """Move one kind of offset, for each camera's `seconds`, towards a better fit of the people."""
         probes = self._probes * (np.arange(len(_PROBES)) == which)
         less, more = (
             np.tensordot(certainties, population.evidence(self._offsets + sign * probes), 1)
@@ -102,6 +105,7 @@ class Trust:
 @kernel
 def _tally(
     labels: np.ndarray,
+    seen: np.ndarray,
     outlines: np.ndarray,
     lessons: np.ndarray,
     seconds: float,
@@ -124,9 +128,13 @@ def _tally(
     counts = np.zeros(4)
     fade = math.exp(-seconds / OPEN_MEMORY)
     for row in range(rows):
-        cells = labels[min(row * PATCH + PATCH // 2, len(labels) - 1)]
+        middle_row = min(row * PATCH + PATCH // 2, len(labels) - 1)
+        cells, looked = labels[middle_row], seen[middle_row]
         for column in range(columns):
-            label = cells[min(column * PATCH + PATCH // 2, len(cells) - 1)]
+            middle_column = min(column * PATCH + PATCH // 2, len(cells) - 1)
+            if not looked[middle_column]:
+                continue
+            label = cells[middle_column]
             if label == FOREGROUND:
                 counts[0] += covers[row, column] < 0
                 counts[1] += 1

@@ -29,9 +29,9 @@ def simulate(scenario: str, options: RunOptions, seconds: float | None, folder: 
                 "--export only writes footage. Leave out --out, --stats and --video, or replay it."
             )
         check_new_folder("--export", folder)
-    world, nodes, settings = simulation = load_simulation(scenario, options, seconds)
+    world, nodes, settings, layout = simulation = load_simulation(scenario, options, seconds)
     area = world.setting.area
-    fusion = fusion_job(area, nodes, settings, options.seed, None)
+    fusion = fusion_job(area, layout, nodes, settings, options.seed, None)
     _report_coverage(simulation)
     _warm_up(simulation)
     if folder:

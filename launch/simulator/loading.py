@@ -9,7 +9,7 @@ import numpy as np
 from footfall.common.camera import Camera, Size
 from footfall.common.errors import UserError, blame
 from footfall.common.settings import MODELS, ModelSettings
-from footfall.common.site import Polygon, Site, choose_cameras
+from footfall.common.site import OPEN_FLOOR, Layout, Polygon, Site, choose_cameras
 from footfall.common.tables import read_toml, validate
 from footfall.launch.framing import framed_cameras
 from footfall.launch.options import RunOptions
@@ -37,6 +37,7 @@ class Simulation(NamedTuple):
     world: World
     nodes: list[NodeJob]
     settings: ModelSettings
+    layout: Layout  # from a site file. A scenario's doors and obstacles are truth, and are never told.
 
 
 def find_scenario(name: str) -> Path:
@@ -54,11 +55,12 @@ def load_simulation(name: str, options: RunOptions, seconds: float | None) -> Si
     inputs, entries = [path], content.get("cameras")
     settings = MODELS[options.model]
     setting: Setting
+    layout: Layout = OPEN_FLOOR
     ignored: dict[str, list[Polygon]] = {}
     if isinstance(entries, list) and any(
         isinstance(entry, dict) and "calibration" in entry for entry in entries
     ):
-        site = validate(Site, content, path)
+        layout = site = validate(Site, content, path)
         setting, settings = _setting_for(site), site.settings(options.model)
         cameras = {name: _with_even_sides(camera) for name, camera in framed_cameras(path, site).items()}
         inputs, ignored = inputs + site.files(), {entry.name: entry.ignore for entry in site.cameras}
@@ -89,7 +91,7 @@ def load_simulation(name: str, options: RunOptions, seconds: float | None) -> Si
         NodeJob(name, source.calibration, source, setting.area, ignore=ignored.get(name, ()))
         for name, source in sources.items()
     ]
-    return Simulation(world, nodes, settings)
+    return Simulation(world, nodes, settings, layout)
 
 
 def _check_size(sizes: list[Size]) -> None:

@@ -7,8 +7,8 @@ from typing import Annotated, Literal, Self, TypeVar
 import numpy as np
 from pydantic import Field, model_validator
 
-from footfall.common.settings import Heights, Span, Table
-from footfall.common.site import Area, CameraName, FilePath, require_unique
+from footfall.common.settings import Heights, Metres, Span, Table
+from footfall.common.site import Area, CameraName, FilePath, Point2, require_unique
 
 MAX_CAMERAS = 128
 MAX_PEOPLE = 1000
@@ -19,9 +19,7 @@ MAX_SECONDS = 86_400
 MAX_PERSON_SECONDS = 1_000_000
 _MOST_PER_SQUARE_METRE = 1.5
 
-_Metres = Annotated[float, Field(ge=-1e8, le=1e8)]
-Point2 = Annotated[tuple[_Metres, _Metres], Field(strict=False)]
-Point3 = Annotated[tuple[_Metres, _Metres, _Metres], Field(strict=False)]
+Point3 = Annotated[tuple[Metres, Metres, Metres], Field(strict=False)]
 _Share = Annotated[float, Field(ge=0, le=1)]
 _Side = Annotated[int, Field(ge=32, le=MAX_IMAGE_SIDE, multiple_of=2)]
 _Count = Annotated[int, Field(ge=1, le=64)]

@@ -1,0 +1,25 @@
+"""Tiles as runs of consecutive cells, which is how the node's kernels visit them."""
+
+import numpy as np
+
+from footfall.common.activation import TILE
+from footfall.common.kernels import kernel
+
+
+@kernel
+def runs_of(tiles: np.ndarray, values: np.ndarray, rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return (n, 2) first and one past last flat cells, and the one of `values` that each run's tiles share.
+
+    The cells are unsigned, which spares a kernel the check for negative indices and lets it use vectors.
+    """
+    runs = np.empty((rows * tiles.shape[1], 2), np.uint64)
+    shared, count = np.empty(len(runs), np.float32), 0
+    for row in range(rows):
+        for tile in range(tiles.shape[1]):
+            if tiles[row // TILE, tile]:
+                first, value = row * columns + tile * TILE, np.float32(values[row // TILE, tile])
+                if not (count and runs[count - 1, 1] == first and shared[count - 1] == value):
+                    runs[count, 0], shared[count] = first, value
+                    count += 1
+                runs[count - 1, 1] = min(first + TILE, (row + 1) * columns)
+    return runs[:count], shared[:count]
