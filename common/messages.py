@@ -127,7 +127,8 @@ class Command(Table):
     @classmethod
     def of(cls, answers: int, activation: Activation) -> Self:
         fields: dict[str, Any] = activation._asdict()
-        return cls(answers=answers, **fields | {"targets": np.asarray(activation.targets, "<f8").tobytes()})
+        fields["targets"] = np.asarray(activation.targets, "<f8").tobytes()
+        return cls(answers=answers, **fields)
 
     def activation(self) -> Activation:
         if len(self.targets) % LOWEST_TARGET.nbytes:

@@ -40,7 +40,7 @@ def sweep(
     for point in itertools.product(*varied.values()):
         changes = [f"{key}={value}" for key, value in zip(varied, point, strict=True)]
         settings = replace(options, changes=changes).changed(base.settings)
-        jobs[point] = fusion_job(site.area, nodes, settings, options.seed, frames)
+        jobs[point] = fusion_job(site.area, site, nodes, settings, options.seed, frames)
     check_new_folder("--out", folder)
     make_folder("--out", folder)
     prepare_kernels(base.settings)

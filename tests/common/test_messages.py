@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 
 from footfall.common import messages
+from footfall.common.activation import SERVED, Activation
 from footfall.common.messages import ProtocolError, decode, encode, pack_map, unpack_map
 from footfall.common.settings import DEFAULT
 from footfall.common.upright import UprightGrid
 
 GRID = UprightGrid(position=(1, 2, 3), step=0.01, first_bearing=1, top_pitch=0, columns=4, rows=3, reach=9)
+TARGETS = np.array([[7, 1, 2, 0.5, 0, 1.8, 0.6, SERVED, 1]])
 EXAMPLES = [
     messages.Hello(camera="é", area="1", calibration="2"),
     messages.Welcome(settings=DEFAULT.for_nodes()),
@@ -17,7 +19,7 @@ EXAMPLES = [
     messages.Ready(grid=GRID, visible=b"\0"),
     messages.Evidence(number=3, time=0.5, silhouette=b"a", features=b"b", cpu=0.1),
     messages.End(),
-    messages.Command(answers=3, people=[(1.0, 2.0, 1.8)]),
+    messages.Command.of(3, Activation(0.5, False, TARGETS)),
     messages.Stop(),
 ]
 

@@ -14,6 +14,7 @@ from footfall.common.site import Area
 from footfall.common.transport import FusionLink, NodeLink
 from footfall.fusion.loop import Fusion, FusionJob
 from footfall.nodes.loop import NodeJob, run_node
+from footfall.nodes.observer import FULL_WORK
 from footfall.nodes.sources import ImageFolder
 from support.footage import AREA, CAMERAS, FPS
 
@@ -65,7 +66,7 @@ def test_a_node_takes_each_command_a_fixed_number_of_frames_later(job):
             assert [message.kind for message in received] == ["ready", *["evidence"] * messages.COMMAND_LAG]
             for number in range(3):
                 assert not link.waiting(0.2)
-                link.send(peer, messages.Command(answers=number, people=[]))
+                link.send(peer, messages.Command.of(number, FULL_WORK))
                 assert messages.decode(link.receive()[1]).number == number + messages.COMMAND_LAG
         finally:
             link.send(peer, messages.Stop())

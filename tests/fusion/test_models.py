@@ -63,7 +63,8 @@ def test_a_baseline_gets_no_help_from_the_tracker(settings):
     locator = Locator(dict(zip(CAMERAS, observe([], settings)[0], strict=True)), AREA, settings, seed=0)
     for step in range(5):
         assert len(locator.locate(step / 4, observe([(1 + step / 3, 2, 1.75)], settings)[1]).people) == 1
-    assert locator.occupants == locator.locate(1.05, observe([], settings)[1]).people == []
+    assert all(order.everything and not len(order.targets) for order in locator.activations)
+    assert locator.locate(1.05, observe([], settings)[1]).people == []
 
 
 def test_someone_seen_by_one_camera_alone_is_found():

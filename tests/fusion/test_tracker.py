@@ -15,7 +15,9 @@ def follow(people_at, seconds, fps, margin=5.0):
         people = np.reshape(people_at(time), (-1, 3))
         seen = np.insert(people + random.normal(0, 0.05, people.shape), 3, NEWCOMER, axis=1)
         tracker.predict(time)
-        history.append(tracker.update(Sightings(seen, np.full(len(seen), margin), np.ones((len(seen), 3)))))
+        history.append(
+            tracker.update(Sightings(seen, np.full(len(seen), margin), *np.ones((2, len(seen), 3))))
+        )
     return history
 
 
@@ -45,7 +47,9 @@ def test_weak_evidence_is_believed_only_if_it_lasts(fps):
 def test_uncertainty_grows_while_someone_is_unseen_and_along_a_lone_cameras_sight():
     tracker = Tracker(EYES)
     tracker.predict(0)
-    tracker.update(Sightings(np.array([[5.0, -5, 1.7, NEWCOMER]]), np.array([5.0]), np.array([[1.0, 0, 0]])))
+    tracker.update(
+        Sightings(np.array([[5.0, -5, 1.7, NEWCOMER]]), np.array([5.0]), *np.array([[[1.0, 0, 0]]] * 2))
+    )
     soon, later = (tracker.predict(time).covariances[0] for time in (0.01, 1))
     assert soon[0, 0] > 1.5 * soon[1, 1]
     assert later[1, 1] > 5 * soon[1, 1]

@@ -8,7 +8,6 @@ import pytest
 
 from footfall.common.settings import DEFAULT
 from footfall.fusion.detection.rig import View
-from footfall.fusion.detection.sightings import Maps
 from footfall.fusion.locator import Locator
 from footfall.nodes.observer import Observer
 from support.footage import AREA, CAMERAS, look_at, mask_frame
@@ -58,7 +57,7 @@ def test_a_poor_camera_does_no_harm_once_it_is_known(fault):
     errors = []
     for time in np.arange(126) / 3:
         frames = [*(mask_frame(camera, people_at(time)) for camera in CAMERAS.values()), fault(time)]
-        maps = [Maps(*observer.observe(frame)) for observer, frame in zip(observers, frames, strict=True)]
+        maps = [observer.observe(frame) for observer, frame in zip(observers, frames, strict=True)]
         results = good.locate(time, dict(enumerate(maps[:3]))), trusting.locate(time, dict(enumerate(maps)))
         if time >= 34:
             found = [np.array([person[1:3] for person in result.people]) for result in results]

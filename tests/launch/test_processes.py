@@ -76,27 +76,28 @@ def test_warming_up_compiles_all_that_a_run_needs():
     script = """
 import gc, numba
 from footfall.common.settings import MODELS
-from footfall.common.messages import pack_map, unpack_map
+from footfall.common.feature_layout import FeatureLayout
+from footfall.common.messages import Command, Evidence, pack_map, unpack_map
 from footfall.fusion import locator
-from footfall.fusion.detection.sightings import Maps
+from footfall.fusion.detection.rig import View
 from footfall.nodes import observer
 from support import footage
 def compiled():
     return sum(len(k.overloads) for k in gc.get_objects() if type(k) is numba.core.registry.CPUDispatcher)
-def sent(cells):
-    return unpack_map(pack_map(cells), cells.shape, 255)
 observer.warm_up(), *map(locator.warm_up, MODELS.values())
 before = compiled()
 for settings in MODELS.values():
-    views, evidence = footage.observe(footage.walkers(9), settings)
-    views = {str(n): v._replace(visible=sent(v.visible)) for n, v in enumerate(views)}
+    nodes = {n: observer.Observer(c, footage.AREA, settings, n == "a") for n, c in footage.CAMERAS.items()}
+    views = {n: View(o.grid, unpack_map(pack_map(o.visible), o.grid.shape, 1)) for n, o in nodes.items()}
     run = locator.Locator(views, footage.AREA, settings, 0)
-    for time in range(3):
-        run.locate(time / 5, {camera: Maps(*map(sent, maps)) for camera, maps in evidence.items()})
-    seen = observer.Observer(footage.CAMERAS["a"], footage.AREA, settings)
-    for time in range(3):
-        frame = footage.mask_frame(footage.CAMERAS["a"], [(2, time, 1.8)])
-        seen.observe(frame._replace(time=time / 5), [(2, 2, 1.8)])
+    for number in range(3, 18 if settings is MODELS["default"] else 7):
+        evidence = {}
+        for index, (name, node) in enumerate(nodes.items()):
+            frame = footage.mask_frame(footage.CAMERAS[name], footage.walkers(number))
+            activation = Command.of(0, run.activations[index]).activation()
+            sent = Evidence.of(0, 0.0, 0.0, node.observe(frame._replace(time=number / 5), activation))
+            evidence[index] = sent.maps(node.grid.shape, FeatureLayout(node.grid, settings).shape, 255)
+        run.locate(number / 5, evidence)
 print(compiled() - before)
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[1], capture_output=True)

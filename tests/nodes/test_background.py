@@ -13,7 +13,7 @@ class Scene:
         self.random = np.random.default_rng(0)
         self.floor = self.random.uniform(70, 170, (*SHAPE, 1)) + self.random.uniform(-15, 15, (*SHAPE, 3))
         self.model = BackgroundModel(np.ones(SHAPE, bool))
-        self.occupied = np.zeros(SHAPE, np.uint8)
+        self.occupied = np.zeros(SHAPE, bool)
         self.time, self.fps = 0.0, fps
 
     def play(self, seconds, gain=1.0, person=None):

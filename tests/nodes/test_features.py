@@ -18,7 +18,7 @@ def compare(cameras):
     """Return eq. 6 near the people, from the fast code and from the equations."""
     views, evidence = observe(PEOPLE, PAPER, cameras)
     fused = FusedFeatures(views, PAPER)
-    fused.update({camera: maps.features for camera, maps in evidence.items()})
+    fused.update(evidence)
     places = np.repeat(PEOPLE, 80, axis=0) + np.random.default_rng(0).normal(0, [0.08, 0.08, 0.012], (240, 3))
     each = [
         [
@@ -61,8 +61,8 @@ def test_a_silent_or_blind_camera_has_no_vote():
     views, evidence = observe(PEOPLE[:1], PAPER, [*CAMERAS.values(), elsewhere])
     fused, strengths = FusedFeatures(views, PAPER), []
     for answering in ([0, 1], [0, 1, 3]):
-        fused.update({camera: evidence[camera].features for camera in answering})
+        fused.update({camera: evidence[camera] for camera in answering})
         strengths.append(fused.at(PEOPLE[:1])[0])
     pair = FusedFeatures(views[:2], PAPER)
-    pair.update({camera: evidence[camera].features for camera in (0, 1)})
+    pair.update({camera: evidence[camera] for camera in (0, 1)})
     assert strengths[0] == strengths[1] == pair.at(PEOPLE[:1])[0] > 0.2

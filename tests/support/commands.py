@@ -33,7 +33,11 @@ def wait_until(condition, seconds=DEADLINE):
 def read_rows(path):
     with path.open(newline="") as file:
         return [
-            {key: value if key == "cameras" else float(value) for key, value in row.items() if value}
+            {
+                key: value if key in ("cameras", "depends_on") else float(value)
+                for key, value in row.items()
+                if value
+            }
             for row in csv.DictReader(file)
         ]
 

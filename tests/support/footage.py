@@ -8,7 +8,6 @@ from footfall.common.lenses import OpenCVLens
 from footfall.common.settings import DEFAULT
 from footfall.common.site import Area
 from footfall.fusion.detection.rig import View
-from footfall.fusion.detection.sightings import Maps
 from footfall.nodes.observer import Observer
 from footfall.nodes.sources import Frame
 
@@ -58,7 +57,7 @@ def observe(people, settings=DEFAULT, cameras=None):
     for index, camera in enumerate(cameras or CAMERAS.values()):
         observer = Observer(camera, AREA, settings, masks=True)
         views.append(View(observer.grid, observer.visible))
-        evidence[index] = Maps(*observer.observe(mask_frame(camera, people)))
+        evidence[index] = observer.observe(mask_frame(camera, people))
     return views, evidence
 
 
