@@ -8,17 +8,24 @@ TILE = 8  # cells a side. A node works on whole tiles.
 LONGEST_LEAD = 0.7  # seconds for which a target is taken to keep its velocity
 PART_TOPS = np.array([0.47, 0.85, 1.0])  # legs, torso and head, as shares of the height
 
-# The columns of a target. REACH is the metres round it that are to be worked on.
-KEY, X, Y, VX, VY, HEIGHT, REACH, ROLE, PROTECTED = range(9)
+MOST_OCCLUDERS = 3  # that one view of one person can depend on
+
+# The columns of a target. SPREAD is the doubt of its place, in metres. The last are the keys of the people
+# whom it depends on in this view, or zeros.
+KEY, X, Y, VX, VY, HEIGHT, SPREAD, ROLE, PROTECTED, OCCLUDERS = range(10)
 # Its role: a person whom other cameras serve, one whom this camera serves, or a place to watch.
 KNOWN, SERVED, WATCHED = range(3)
-LOWEST_TARGET = np.array([0, -1e8, -1e8, -100, -100, 0.1, 0, KNOWN, 0])
-HIGHEST_TARGET = np.array([2**32 - 1, 1e8, 1e8, 100, 100, 3, 100, WATCHED, 1])
+_LAST_KEY = 2**32 - 1
+LOWEST_TARGET = np.array([0, -1e8, -1e8, -100, -100, 0.1, 0, KNOWN, 0, *[0] * MOST_OCCLUDERS])
+HIGHEST_TARGET = np.array([_LAST_KEY, 1e8, 1e8, 100, 100, 3, 100, WATCHED, 1, *[_LAST_KEY] * MOST_OCCLUDERS])
 
-DESCRIPTOR = np.dtype(
+SEGMENT = np.dtype(
     [
         ("key", "<u4"),
         ("served", "u1"),
+        ("quality", "u1"),  # out of 255
+        ("column", "<f4"),  # of the median line
+        ("notes", "<f4", 6),
         ("colours", "u1", (len(PART_TOPS), 3)),
         ("backgrounds", "u1", (len(PART_TOPS), 3)),  # behind each part
     ]
@@ -42,7 +49,7 @@ class Maps(NamedTuple):
     silhouette: np.ndarray
     features: np.ndarray | None  # None unless they were asked for, or the frame is whole
     tiles: np.ndarray  # which were worked on. The maps are zero elsewhere.
-    descriptors: np.ndarray
+    segments: np.ndarray
 
 
 def tile_shape(shape: tuple[int, ...]) -> tuple[int, int]:
@@ -51,3 +58,9 @@ def tile_shape(shape: tuple[int, ...]) -> tuple[int, int]:
 
 def cells_of(tiles: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return tiles.repeat(TILE, axis=1)[:, : shape[1]].repeat(TILE, axis=0)[: shape[0]]
+
+
+def rows_of(keys: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """Return where each of `keys` is `among` others, or -1."""
+    rows = {key: row for row, key in enumerate(among.tolist())}
+    return np.array([rows.get(key, -1) for key in keys.tolist()], np.int64)

@@ -8,7 +8,7 @@ import numpy as np
 import zstandard
 from pydantic import Field, TypeAdapter, ValidationError
 
-from footfall.common.activation import DESCRIPTOR, HIGHEST_TARGET, LOWEST_TARGET, Activation, Maps, tile_shape
+from footfall.common.activation import HIGHEST_TARGET, LOWEST_TARGET, SEGMENT, Activation, Maps, tile_shape
 from footfall.common.settings import FeatureSettings, Table
 from footfall.common.upright import FOREGROUND, UprightGrid
 
@@ -75,7 +75,7 @@ class Evidence(Table):
     tiles: bytes = b""
     silhouette: bytes = b""
     features: bytes = b""
-    descriptors: bytes = Field(default=b"", max_length=MAX_PEOPLE * DESCRIPTOR.itemsize)
+    segments: bytes = Field(default=b"", max_length=MAX_PEOPLE * SEGMENT.itemsize)
 
     @classmethod
     def of(cls, number: int, time: float, cpu: float, maps: Maps | None) -> Self:
@@ -88,21 +88,21 @@ class Evidence(Table):
             tiles=np.packbits(maps.tiles).tobytes(),
             silhouette=pack_map(maps.silhouette),
             features=b"" if maps.features is None else pack_map(maps.features),
-            descriptors=maps.descriptors.tobytes(),
+            segments=maps.segments.tobytes(),
         )
 
     def maps(self, shape: tuple[int, int], feature_shape: tuple[int, int], levels: int) -> Maps | None:
         if not self.tiles:
             return None
         rows, columns = tile_shape(shape)
-        if len(self.tiles) != -(-rows * columns // 8) or len(self.descriptors) % DESCRIPTOR.itemsize:
-            raise ProtocolError("its tiles or descriptors have the wrong length")
+        if len(self.tiles) != -(-rows * columns // 8) or len(self.segments) % SEGMENT.itemsize:
+            raise ProtocolError("its tiles or segments have the wrong length")
         tiles = np.unpackbits(np.frombuffer(self.tiles, np.uint8), count=rows * columns)
         return Maps(
             unpack_map(self.silhouette, shape, FOREGROUND),
             unpack_map(self.features, feature_shape, levels) if self.features else None,
             tiles.view(np.bool_).reshape(rows, columns),
-            np.frombuffer(self.descriptors, DESCRIPTOR),
+            np.frombuffer(self.segments, SEGMENT),
         )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import expit
 
-from footfall.common.activation import DESCRIPTOR, Activation, Maps, tile_shape
+from footfall.common.activation import SEGMENT, Activation, Maps, tile_shape
 from footfall.common.feature_layout import FeatureLayout
 from footfall.common.messages import pack_map, unpack_map
 from footfall.common.settings import DefaultSettings, ModelSettings, PaperSettings, PomSettings
@@ -16,6 +16,7 @@ from footfall.fusion.detection.default_model import DefaultModel
 from footfall.fusion.detection.paper_model import PaperModel
 from footfall.fusion.detection.pom_model import PomModel
 from footfall.fusion.detection.rig import View
+from footfall.fusion.median_lines import MedianLines
 from footfall.fusion.results import Person, Result
 from footfall.fusion.selection.ledger import Ledger
 from footfall.fusion.selection.planner import Planner
@@ -51,6 +52,7 @@ class Locator:
             self._planner = Planner(list(views.values()), area, layout, settings, model.silhouettes)
         positions = np.array([view.grid.position for view in views.values()])
         self._tracker = Tracker(positions, judges=self._planner is not None)
+        self._lines = MedianLines(len(views))
         self.ledger = Ledger()
         self.activations = [Activation()] * len(views)  # by camera
         self.planning_seconds = 0.0  # of CPU, so far
@@ -63,7 +65,15 @@ class Locator:
             in_view = self._model.features.in_view(forecast.cylinders)
             forecast = forecast._replace(views=self.ledger.views(self._tracker.keys, evidence, in_view))
         sightings = self._model.locate(evidence, forecast, self._random)
-        tracks = self._tracker.update(sightings)
+        lines = None
+        if isinstance(self._model, DefaultModel):
+            self.keys = self._tracker.keys
+            self.lines = lines = self._lines.gather(
+                self._tracker.keys, evidence, self._model.silhouettes.tables
+            )
+        tracks = self._tracker.update(sightings, lines)
+        if lines:
+            self._lines.learn(lines, *self._tracker.matches)
         cylinders = np.column_stack([tracks["state"][:, :2], tracks["height"]])
         if self._planner is None:
             cylinders = sightings.cylinders[tracks["sighting"], :3]
@@ -105,7 +115,7 @@ def warm_up(settings: ModelSettings) -> None:
         received(grid.shape, FOREGROUND),
         received(FeatureLayout(grid, settings).shape, 1),
         np.ones(tile_shape(grid.shape), np.bool_),
-        np.frombuffer(b"", DESCRIPTOR),
+        np.frombuffer(b"", SEGMENT),
     )
     for time in (0.0, 1.0, 2.0):
         locator.locate(time, {0: maps})

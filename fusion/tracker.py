@@ -12,6 +12,7 @@ from scipy.special import expit
 from footfall.common.activation import LONGEST_LEAD
 from footfall.common.messages import COMMAND_LAG, MAX_PEOPLE
 from footfall.fusion.detection.sightings import Forecast, Sightings
+from footfall.fusion.median_lines import Lines, combined, disagreements
 
 TRACK = np.dtype(
     [
@@ -42,6 +43,8 @@ HEIGHT_MEMORY = 20.0  # seconds of clear views over which a height is averaged
 GATE = 16.0  # squared standard deviations, past which a sighting is never this track's
 NEW_COST = 10.0  # of starting a track, in the same units
 MARK_BONUS = 2.0  # for the cylinder that the model itself grew from this track
+COMBINE = 1
+LINE_WEIGHT = 2.0
 MEMORY = 2.5  # seconds for which a missing person keeps their identity
 COAST = 0.22  # and for which they are still reported
 
@@ -95,17 +98,21 @@ class Tracker:
             beliefs=np.clip(tracks["score"] / FULL_BELIEF, 0, 1),
         )
 
-    def update(self, sightings: Sightings) -> np.ndarray:
+    def update(self, sightings: Sightings, lines: Lines | None = None) -> np.ndarray:
         """Take the sightings of the instant last predicted. Return the tracks that are believed."""
         errors = self._errors(sightings)
-        rows, columns = self._associate(sightings, errors)
+        rows, columns = self._associate(sightings, errors, lines)
+        self.matches = rows, sightings.cylinders[columns, :2]
         tracks = self._tracks
         tracks["sighting"] = -1
         tracks["sighting"][rows], tracks["unseen"][rows] = columns, 0
         self._weigh(rows, sightings.margins[columns])
         fits = np.broadcast_to(sightings.fits, len(errors))[columns]
         tracks["fit"][rows] += (fits - tracks["fit"][rows]) * min(self._seconds / FIT_MEMORY, 1)
-        self._correct(rows, sightings.cylinders[columns], errors[columns], sightings.shares[columns])
+        cylinders, spreads = sightings.cylinders[columns], errors[columns]
+        if lines and COMBINE:
+            cylinders[:, :2], spreads = combined(lines, rows, cylinders[:, :2], spreads)
+        self._correct(rows, cylinders, spreads, sightings.shares[columns])
 
         kept = (tracks["id"] > 0) | ((tracks["sighting"] >= 0) & (tracks["score"] > LOWEST_SCORE))
         new = _new_tracks(
@@ -188,7 +195,9 @@ class Tracker:
         information += (across.sum(axis=1) + WORST_ERROR**-2)[:, None, None] * np.eye(2)
         return np.linalg.inv(information)
 
-    def _associate(self, sightings: Sightings, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _associate(
+        self, sightings: Sightings, errors: np.ndarray, lines: Lines | None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Return the indices of the tracks and the sightings that are the same people."""
         tracks = self._tracks
         offsets = sightings.cylinders[:, :2] - tracks["state"][:, None, :2]
@@ -205,15 +214,11 @@ class Tracker:
             - np.minimum(tracks["score"], 3)[:, None]
         )
         costs -= MARK_BONUS * (sightings.cylinders[:, 3] == np.arange(len(tracks))[:, None])
+        if lines:
+            costs += LINE_WEIGHT * disagreements(lines, sightings.cylinders[:, :2])
         allowed = (surprises <= GATE) & (costs < NEW_COST)
         rows, columns = linear_sum_assignment(np.where(allowed, costs, NEW_COST))
         return rows[allowed[rows, columns]], columns[allowed[rows, columns]]
-
-
-def rows_of(keys: np.ndarray, among: np.ndarray) -> np.ndarray:
-    """Return where each of `keys` is `among` others, or -1."""
-    rows = {key: row for row, key in enumerate(among.tolist())}
-    return np.array([rows.get(key, -1) for key in keys.tolist()], np.int64)
 
 
 def _advanced(tracks: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarray]:

@@ -9,8 +9,8 @@ from footfall.common.activation import (
     KNOWN,
     LONGEST_LEAD,
     PROTECTED,
-    REACH,
     ROLE,
+    SPREAD,
     TILE,
     VX,
     VY,
@@ -25,6 +25,7 @@ from footfall.common.upright import FOREGROUND, UprightGrid
 
 LIFETIME = 2.0  # seconds after which a command is too old to rest on
 OCCUPIED_RADIUS = 0.4  # metres round a known person in which nothing is learned
+BODY_REACH = 0.35  # metres round a target that are worked on, besides its spread
 STRANGE_CELLS = 20  # of foreground away from everyone known, which may be a newcomer
 _HEADROOM = 0.1
 _AGE_IN_SWEEPS = 4.0  # A young background is swept more often, until it is this many periods old.
@@ -95,7 +96,7 @@ def _paint(
     for index, target in enumerate(targets):
         if not (target[ROLE] != KNOWN, target[PROTECTED] != 0, target[ROLE] != WATCHED)[what]:
             continue
-        radius = OCCUPIED_RADIUS if what == _OCCUPIED else target[REACH]
+        radius = OCCUPIED_RADIUS if what == _OCCUPIED else BODY_REACH + target[SPREAD]
         distance, turned, rise = places[index, 0], places[index, 1], target[HEIGHT] + _HEADROOM - eye
         near, far = max(distance - radius, 1e-9), distance + radius
         top = (top_pitch - rise / ((far if rise < 0 else near) + abs(rise))) / step

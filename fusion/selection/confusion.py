@@ -24,14 +24,14 @@ class Appearances:
         # (tracks, cameras, parts, 4): the colour and its distance from the background, below 0 if unknown.
         self.looks = np.zeros((0, cameras, len(PART_TOPS), 4))
 
-    def update(self, keys: np.ndarray, descriptors: Mapping[int, np.ndarray]) -> None:
-        """Keep a row for each of the rising `keys`, and take each camera's descriptors."""
+    def update(self, keys: np.ndarray, segments: Mapping[int, np.ndarray]) -> None:
+        """Keep a row for each of the rising `keys`, and take each camera's segments."""
         if not np.array_equal(keys, self._keys):
             looks = np.full((len(keys), *self.looks.shape[1:]), -1.0)
             _, new, old = np.intersect1d(keys, self._keys, assume_unique=True, return_indices=True)
             looks[new] = self.looks[old]
             self._keys, self.looks = keys.copy(), looks
-        for camera, described in descriptors.items():
+        for camera, described in segments.items():
             _remember(self.looks, self._keys, camera, described)
 
 
@@ -49,8 +49,8 @@ def _distance(one: np.ndarray, other: np.ndarray) -> float:
 
 
 @kernel
-def _remember(looks: np.ndarray, keys: np.ndarray, camera: int, descriptors: np.ndarray) -> None:
-    for descriptor in descriptors:
+def _remember(looks: np.ndarray, keys: np.ndarray, camera: int, segments: np.ndarray) -> None:
+    for descriptor in segments:
         track = np.searchsorted(keys, descriptor.key)
         if track == len(keys) or keys[track] != descriptor.key:
             continue

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from footfall.common.activation import MOST_OCCLUDERS
 from footfall.common.kernels import kernel
 from footfall.fusion.selection.visibility import Bodies, Visibility, part_weights
 
-MOST_OCCLUDERS = 3  # that one view of one body can depend on
 LEAST_HIDDEN = 0.05  # the share of a body that an occluder must hide to be worth it
 # One clear view's errors, in metres, fitted in the simulator:
 ACROSS_ERROR, CELL_ERROR = 0.02, 0.25  # across the line of sight, with this share of a cell

@@ -5,11 +5,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from footfall.common.activation import Maps
+from footfall.common.activation import Maps, rows_of
 from footfall.common.messages import COMMAND_LAG
 from footfall.fusion.selection.optimizer import expected_errors
 from footfall.fusion.selection.planner import Plan
-from footfall.fusion.tracker import rows_of
 
 LEAST_VIEWS = 2  # With fewer of their own cameras at work, a person takes whatever evidence there is.
 
@@ -30,7 +29,7 @@ class Ledger:
                 : len(newest.keys), working
             ]
         for camera, maps in evidence.items():
-            chosen[rows_of(maps.descriptors["key"][maps.descriptors["served"] > 0], keys), camera] = True
+            chosen[rows_of(maps.segments["key"][maps.segments["served"] > 0], keys), camera] = True
         chosen = chosen[:-1] & in_view
         chosen[chosen.sum(axis=1) < LEAST_VIEWS] = True
         return np.asarray(chosen)

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from footfall.common.activation import MOST_OCCLUDERS
 from footfall.common.kernels import Real, inlined, kernel
-from footfall.fusion.selection.information import MOST_OCCLUDERS, Offers
+from footfall.fusion.selection.information import Offers
 
 OCCLUDED_WEIGHT = 0.3  # lambda, eq. 10
 POWER = 2  # A part-hidden body is not only less evidence, but biased evidence.

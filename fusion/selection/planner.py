@@ -12,10 +12,11 @@ from footfall.common.activation import (
     KEY,
     KNOWN,
     LOWEST_TARGET,
+    OCCLUDERS,
     PROTECTED,
-    REACH,
     ROLE,
     SERVED,
+    SPREAD,
     VX,
     VY,
     WATCHED,
@@ -23,6 +24,7 @@ from footfall.common.activation import (
     Maps,
     X,
     Y,
+    rows_of,
 )
 from footfall.common.kernels import kernel
 from footfall.common.settings import DefaultSettings
@@ -35,14 +37,13 @@ from footfall.fusion.selection.obstacles import clear_distances
 from footfall.fusion.selection.optimizer import Demands, Selection, select
 from footfall.fusion.selection.visibility import Bodies, Scenery, standing_parts, visibility
 from footfall.fusion.selection.watching import Suspects, portal_places
-from footfall.fusion.tracker import Outlook, rows_of
+from footfall.fusion.tracker import Outlook
 
-BODY_REACH, DOUBT_REACH = 0.35, 1.0  # A region spans these metres and standard deviations round a person.
 URGENCY = 0.6  # of the bound, for someone who is new or has just been lost
 OUTSIDE = 1.5  # of the bound, for someone outside the area
 PORTAL_BOUND, SUSPECT_BOUND = 0.2, 0.05  # metres
 PORTAL_PRESENCE, SUSPECT_PRESENCE = 0.02, 0.3
-PLACE_REACH, PLACE_HEIGHT, PLACE_SPREAD = 0.6, 1.8, 0.2  # of the spacing, metres, metres
+PLACE_HEIGHT, PLACE_SPREAD = 1.8, 0.3  # metres, and of the places' spacing
 WAKING_COST = 1.0  # in views
 # What is saved by keeping a camera awake, and with the same person, so that choices do not flap:
 AWAKE_SAVING, KEEPING_SAVING = 0.5, 0.3
@@ -84,19 +85,19 @@ class Planner:
     ) -> Plan:
         self._heard[list(answers)] = time
         self._appearances.update(
-            outlook.keys, {camera: maps.descriptors for camera, maps in answers.items() if maps}
+            outlook.keys, {camera: maps.segments for camera, maps in answers.items() if maps}
         )
         suspects = self._suspects.update(time, unexplained)
         people, places = len(outlook.keys), np.vstack([suspects, self._portals])
         targets = np.zeros((people + len(places), len(LOWEST_TARGET)))
         targets[:people, KEY], targets[:people, X : HEIGHT + 1] = outlook.keys, outlook.motions
         spreads = np.sqrt(outlook.covariances.trace(axis1=1, axis2=2) / 2)
-        targets[:people, REACH], targets[:people, PROTECTED] = (
-            BODY_REACH + DOUBT_REACH * spreads,
+        targets[:people, SPREAD], targets[:people, PROTECTED] = (
+            spreads,
             outlook.protected,
         )
         targets[people:, X : Y + 1] = places
-        targets[people:, HEIGHT : ROLE + 1] = PLACE_HEIGHT, PLACE_REACH * self._spacing, WATCHED
+        targets[people:, HEIGHT : ROLE + 1] = PLACE_HEIGHT, PLACE_SPREAD * self._spacing, WATCHED
         targets = np.clip(targets, LOWEST_TARGET, HIGHEST_TARGET)
 
         cylinders = targets[:, [X, Y, HEIGHT]]
@@ -123,9 +124,7 @@ class Planner:
         self._keys, self._views = keys, np.vstack([selection.views, np.zeros_like(self._views[0])])
 
         everything = self._settings.select == "all"
-        rows, ends = _targets_by_camera(
-            targets, selection.order, selection.views, offered.ceilings, people, everything
-        )
+        rows, ends = _targets_by_camera(targets, selection, offered.occluders, people, everything)
         period, cameras = self._settings.sweep_seconds, len(self._heard)
         features = np.any(selection.views[people : people + len(suspects)], 0).ravel().tolist()
         activations = [
@@ -165,22 +164,21 @@ def _at_random(selection: Selection, offered: Offers, keys: np.ndarray, time: fl
 
 @kernel
 def _targets_by_camera(
-    targets: np.ndarray,
-    order: np.ndarray,
-    views: np.ndarray,
-    ceilings: np.ndarray,
-    people: int,
-    everything: bool,
+    targets: np.ndarray, selection: Selection, occluders: np.ndarray, people: int, everything: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each camera's targets, end to end, and where each camera's begin and end."""
-    rows, ends = np.empty((ceilings.size, targets.shape[1])), np.zeros(views.shape[1] + 1, np.int64)
+    views = selection.views
+    rows, ends = np.empty((views.size, targets.shape[1])), np.zeros(views.shape[1] + 1, np.int64)
     for camera in range(views.shape[1]):
         count = ends[camera]
-        for body in order:
+        for body in selection.order:
             if body < people or (views[body, camera] and not everything):
                 rows[count] = targets[body]
                 if body < people:
                     rows[count, ROLE] = SERVED if views[body, camera] else KNOWN
+                for slot in range(occluders.shape[2]):
+                    if selection.dependencies[body, camera, slot]:
+                        rows[count, OCCLUDERS + slot] = targets[occluders[body, camera, slot], KEY]
                 count += 1
         ends[camera + 1] = count
     return rows, ends

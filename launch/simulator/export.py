@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def export(simulation: Simulation, folder: Path) -> None:
-    world, nodes, settings = simulation
+    world, nodes, settings, _ = simulation
     make_folder("--export", folder / "calibration")
     stems = [f"{index + 1:02}_{plain_stem(node.name)}" for index, node in enumerate(nodes)]
     videos = [(node, folder / f"{stem}.mp4") for node, stem in zip(nodes, stems, strict=True)]
