@@ -12,12 +12,12 @@ MOST_OCCLUDERS = 3  # that one view of one person can depend on
 
 # The columns of a target. SPREAD is the doubt of its place, in metres. The last are the keys of the people
 # whom it depends on in this view, or zeros.
-KEY, X, Y, VX, VY, HEIGHT, SPREAD, ROLE, PROTECTED, OCCLUDERS = range(10)
+KEY, X, Y, VX, VY, HEIGHT, SPREAD, ROLE, PROTECTED, PRESENCE, OCCLUDERS = range(11)
 # Its role: a person whom other cameras serve, one whom this camera serves, or a place to watch.
 KNOWN, SERVED, WATCHED = range(3)
 _LAST_KEY = 2**32 - 1
-LOWEST_TARGET = np.array([0, -1e8, -1e8, -100, -100, 0.1, 0, KNOWN, 0, *[0] * MOST_OCCLUDERS])
-HIGHEST_TARGET = np.array([_LAST_KEY, 1e8, 1e8, 100, 100, 3, 100, WATCHED, 1, *[_LAST_KEY] * MOST_OCCLUDERS])
+LOWEST_TARGET = np.array([0, -1e8, -1e8, -100, -100, 0.1, 0, KNOWN, 0, 0, *[0] * MOST_OCCLUDERS])
+HIGHEST_TARGET = np.array([_LAST_KEY, 1e8, 1e8, 100, 100, 3, 100, WATCHED, 1, 1, *[_LAST_KEY] * MOST_OCCLUDERS])
 
 SEGMENT = np.dtype(
     [

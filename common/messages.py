@@ -19,7 +19,7 @@ MAX_TARGETS = 3000  # those people, and the places that are watched
 
 # In a replay, the command that answers frame n governs frame n + COMMAND_LAG, whatever the scheduling.
 # It is also how far a node runs ahead; alignment needs two frames of that.
-COMMAND_LAG = 3
+COMMAND_LAG = 1
 
 _Text = Annotated[str, Field(max_length=1000)]
 _Number = Annotated[int, Field(ge=0)]

@@ -139,9 +139,9 @@ DEFAULT = DefaultSettings(
     height_weight=0.8,
     birth_map=True,
     select="cost",
-    error_bound=0.048,
+    error_bound=0.028,
     attend=[],
-    attention_bound=0.025,
+    attention_bound=0.015,
     sweep_seconds=1.0,
 )
 

@@ -12,16 +12,18 @@ from footfall.common.messages import pack_map, unpack_map
 from footfall.common.settings import DefaultSettings, ModelSettings, PaperSettings, PomSettings
 from footfall.common.site import OPEN_FLOOR, Area, Layout
 from footfall.common.upright import FOREGROUND, UprightGrid
+from footfall.fusion.appearances import Appearances
 from footfall.fusion.detection.default_model import DefaultModel
 from footfall.fusion.detection.paper_model import PaperModel
 from footfall.fusion.detection.pom_model import PomModel
 from footfall.fusion.detection.rig import View
-from footfall.fusion.median_lines import MedianLines
+from footfall.fusion.median_lines import MedianLines, combined
 from footfall.fusion.results import Person, Result
 from footfall.fusion.selection.ledger import Ledger
 from footfall.fusion.selection.planner import Planner
 from footfall.fusion.tracker import Tracker
 
+PRE = 0.15
 
 def build_model(
     views: Sequence[View], area: Area, settings: ModelSettings
@@ -52,6 +54,7 @@ class Locator:
             self._planner = Planner(list(views.values()), area, layout, settings, model.silhouettes)
         positions = np.array([view.grid.position for view in views.values()])
         self._tracker = Tracker(positions, judges=self._planner is not None)
+        self._appearances = Appearances(len(views))
         self._lines = MedianLines(len(views))
         self.ledger = Ledger()
         self.activations = [Activation()] * len(views)  # by camera
@@ -64,14 +67,17 @@ class Locator:
         if self._planner:
             in_view = self._model.features.in_view(forecast.cylinders)
             forecast = forecast._replace(views=self.ledger.views(self._tracker.keys, evidence, in_view))
-        sightings = self._model.locate(evidence, forecast, self._random)
         lines = None
         if isinstance(self._model, DefaultModel):
+            self._appearances.update(self._tracker.keys, evidence)
             self.keys = self._tracker.keys
-            self.lines = lines = self._lines.gather(
-                self._tracker.keys, evidence, self._model.silhouettes.tables
-            )
-        tracks = self._tracker.update(sightings, lines)
+            self.lines = lines = self._lines.gather(self._tracker.keys, evidence, forecast, self._model.silhouettes.tables)
+            if PRE:
+                cylinders = forecast.cylinders.copy()
+                cylinders[:, :2], cov = combined(lines, np.arange(len(cylinders)), cylinders[:, :2], forecast.covariances, 0.4)
+                forecast = forecast._replace(cylinders=cylinders, covariances=cov + PRE**2 * np.eye(2))
+        sightings = self._model.locate(evidence, forecast, self._random)
+        tracks = self._tracker.update(sightings, lines, self._appearances if lines else None)
         if lines:
             self._lines.learn(lines, *self._tracker.matches)
         cylinders = np.column_stack([tracks["state"][:, :2], tracks["height"]])
@@ -95,7 +101,8 @@ class Locator:
         self, planner: Planner, time: float, answers: Mapping[int, Maps | None], unexplained: np.ndarray
     ) -> None:
         started = clock.thread_time()
-        plan = planner.plan(time, self._tracker.outlook(), answers, unexplained)
+        outlook = self._tracker.outlook()
+        plan = planner.plan(time, outlook, self._appearances.of(outlook.keys), list(answers), unexplained, self._lines.variances)
         self.ledger.plans.append(plan)
         self.activations = plan.activations
         self.planning_seconds += clock.thread_time() - started

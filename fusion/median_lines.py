@@ -8,14 +8,18 @@ import numpy as np
 
 from footfall.common.activation import Maps, rows_of
 from footfall.common.kernels import kernel
+from footfall.fusion.detection.sightings import Forecast
 from footfall.fusion.detection.silhouettes import BEND, LAG, STRETCH, TURN, SilhouetteTables
 
-BEST_ERROR = 0.02  # metres across the line of sight, for a perfect segment
+BEST_ERROR = 0.008  # metres across the line of sight, for a perfect segment
 LEAST_QUALITY = 0.15
 QUALITY_POWER = 2.0
 OUTLIER = 0.15  # metres from the birth-and-death estimate, at which a line counts a quarter
 SCATTER_MEMORY = 100.0  # perfect lines over which a camera's scatter is averaged
-FIRST_SCATTER = 0.06
+NP = 2
+WIDE_ENOUGH = 0.2
+ROUNDNESS = 0.1
+FIRST_SCATTER = 0.03
 
 
 class Lines(NamedTuple):
@@ -32,7 +36,12 @@ class MedianLines:
         # How far each camera's lines fall from the people, squared, and how many lines that rests on.
         self.scatters, self._weights = np.full(cameras, FIRST_SCATTER**2), np.full(cameras, 3.0)
 
-    def gather(self, keys: np.ndarray, evidence: Mapping[int, Maps], tables: SilhouetteTables) -> Lines:
+    @property
+    def variances(self) -> np.ndarray:
+        """Of each camera's perfect line, in square metres."""
+        return np.maximum(self.scatters * SCATTER_SHARE, BEST_ERROR**2)
+
+    def gather(self, keys: np.ndarray, evidence: Mapping[int, Maps], forecast: Forecast, tables: SilhouetteTables) -> Lines:
         """Return the lines of these tracks, in the views that were chosen for them."""
         columns, qualities = np.zeros((2, len(keys) + 1, len(self.scatters)))
         for camera, maps in evidence.items():
@@ -41,12 +50,12 @@ class MedianLines:
                 maps.segments["column"],
                 maps.segments["quality"] / 255,
             )
-        qualities = (qualities * tables.views * (qualities > LEAST_QUALITY))[:-1]
-        normals, offsets = _on_the_floor(columns, qualities, tables.grids, tables.offsets, tables.velocities)
+        qualities = (qualities * (qualities > LEAST_QUALITY))[:-1] * forecast.views
+        normals, offsets = _on_the_floor(columns, qualities, tables.grids, tables.offsets, forecast.velocities)
         return Lines(
             normals,
             offsets,
-            qualities**QUALITY_POWER / np.maximum(self.scatters * SCATTER_SHARE, BEST_ERROR**2),
+            qualities**QUALITY_POWER / self.variances,
             qualities,
         )
 
@@ -60,20 +69,26 @@ class MedianLines:
         ) / np.maximum(self._weights, lessons.sum(axis=0))
 
 
-SCATTER_SHARE = 1.0
+SCATTER_SHARE = 0.5
 
 
 def combined(
-    lines: Lines, rows: np.ndarray, places: np.ndarray, errors: np.ndarray
+    lines: Lines, rows: np.ndarray, places: np.ndarray, errors: np.ndarray, outlier=None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Intersect some tracks' lines, and weigh that against their `places` by the two covariances."""
     normals = lines.normals[rows]
     misses = lines.offsets[rows] - (normals @ places[:, :, None])[..., 0]
-    weighted = (normals * (lines.precisions[rows] / (1 + (misses / OUTLIER) ** 2) ** 2)[..., None]).swapaxes(
+    weighted = (normals * (lines.precisions[rows] / (1 + (misses / (outlier or OUTLIER)) ** 2) ** 2)[..., None]).swapaxes(
         1, 2
     )
+    # Lines that meet at a narrow angle magnify any error of calibration, so their crossing counts for less.
+    strengths, axes = np.linalg.eigh(weighted @ normals)
+    shares = np.minimum(strengths / (WIDE_ENOUGH * strengths[:, 1:] + 1e-9), 1) ** NP
+    weighted = (axes * shares[:, None]) @ axes.swapaxes(1, 2) @ weighted
     errors = np.linalg.inv(np.linalg.inv(errors) + weighted @ normals)
-    return places + (errors @ weighted @ misses[..., None])[..., 0], errors
+    places = places + (errors @ weighted @ misses[..., None])[..., 0]
+    # A filter that trusts bearings too far reads ranges into their jitter, and drifts along the line of sight.
+    return places, errors + ROUNDNESS * errors.trace(axis1=1, axis2=2)[:, None, None] * np.eye(2)
 
 
 def disagreements(lines: Lines, places: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from scipy.special import expit
 
 from footfall.common.activation import LONGEST_LEAD
 from footfall.common.messages import COMMAND_LAG, MAX_PEOPLE
+from footfall.fusion.appearances import Appearances
 from footfall.fusion.detection.sightings import Forecast, Sightings
 from footfall.fusion.median_lines import Lines, combined, disagreements
 
@@ -44,6 +45,8 @@ GATE = 16.0  # squared standard deviations, past which a sighting is never this 
 NEW_COST = 10.0  # of starting a track, in the same units
 MARK_BONUS = 2.0  # for the cylinder that the model itself grew from this track
 COMBINE = 1
+ABSENT = 0.5
+RETURN_GATE, UNLIKE, UNKNOWN = 12.0, 0.6, 0.3
 LINE_WEIGHT = 2.0
 MEMORY = 2.5  # seconds for which a missing person keeps their identity
 COAST = 0.22  # and for which they are still reported
@@ -98,7 +101,7 @@ class Tracker:
             beliefs=np.clip(tracks["score"] / FULL_BELIEF, 0, 1),
         )
 
-    def update(self, sightings: Sightings, lines: Lines | None = None) -> np.ndarray:
+    def update(self, sightings: Sightings, lines: Lines | None = None, appearances: Appearances | None = None) -> np.ndarray:
         """Take the sightings of the instant last predicted. Return the tracks that are believed."""
         errors = self._errors(sightings)
         rows, columns = self._associate(sightings, errors, lines)
@@ -122,6 +125,7 @@ class Tracker:
             not self._seconds
         ):  # Only a picture of the empty scene shows anyone this soon, and it leaves no holes.
             new["stayed"] = 0
+        self._described = self._keys  # The nodes have been told of every track up to this one.
         new["key"] = self._keys + 1 + np.arange(len(new))
         self._keys += len(new)
         self._tracks = tracks = np.append(tracks[kept], new)
@@ -130,6 +134,8 @@ class Tracker:
             believed = (tracks["score"] > 0) & (tracks["unseen"] <= COAST)
             settled = np.append(np.broadcast_to(sightings.settled, len(errors)), False)
             believed &= (tracks["id"] > 0) | settled[tracks["sighting"]]
+        if appearances:
+            believed &= ~self._recognize(believed, appearances)
         unnamed = np.flatnonzero(believed & (tracks["id"] == 0))
         tracks["id"][unnamed] = self._issued + 1 + np.arange(len(unnamed))
         self._issued += len(unnamed)
@@ -150,10 +156,31 @@ class Tracker:
             motions=np.column_stack([tracks["state"], tracks["height"]]),
             lead=lead,
             covariances=_advanced(tracks, lead)[1][:, :2, :2],
-            presences=expit(tracks["score"]),
+            presences=expit(tracks["score"]) * np.exp(-tracks["unseen"] / COAST),
             urgent=(tracks["unseen"] > 0) | (tracks["score"] < SURE),
             protected=believed & (tracks["stayed"] < LONGEST_STAY) & (tracks["fit"] > LEAST_FIT),
         )
+
+    def _recognize(self, believed: np.ndarray, appearances: Appearances) -> np.ndarray:
+        """Give newcomers the ids of absent people whom they look like. Say who must wait to be described."""
+        tracks, waiting = self._tracks, np.zeros(len(self._tracks), np.bool_)
+        new = np.flatnonzero(believed & (tracks["id"] == 0))
+        absent = np.flatnonzero((tracks["id"] > 0) & (tracks["unseen"] > COAST))
+        if len(new) and len(absent):
+            offsets = tracks["state"][new, None, :2] - tracks["state"][absent, :2]
+            variances = tracks["covariance"][absent, 0, 0] + WORST_ERROR**2
+            surprises = (offsets**2).sum(axis=2) / variances
+            differences = appearances.differences(tracks["key"][new], tracks["key"][absent])
+            waiting[new] = (surprises < RETURN_GATE).any(axis=1) & (tracks["key"][new] > self._described)
+            costs = surprises / RETURN_GATE + np.nan_to_num(differences, nan=UNKNOWN) / UNLIKE
+            costs[waiting[new]] = 1
+            rows, columns = linear_sum_assignment(np.minimum(costs, 1))
+            same = costs[rows, columns] < 1
+            new, absent = new[rows[same]], absent[columns[same]]
+            for field in ("id", "height", "height_seconds", "stayed"):
+                tracks[field][new] = tracks[field][absent]
+            tracks["unseen"][absent] = np.inf
+        return waiting
 
     def _weigh(self, rows: np.ndarray, margins: np.ndarray) -> None:
         rates = np.full(len(self._tracks), -MISS_RATE)
@@ -217,6 +244,8 @@ class Tracker:
         if lines:
             costs += LINE_WEIGHT * disagreements(lines, sightings.cylinders[:, :2])
         allowed = (surprises <= GATE) & (costs < NEW_COST)
+        if lines:
+            allowed[tracks["unseen"] > ABSENT + self._seconds] = False
         rows, columns = linear_sum_assignment(np.where(allowed, costs, NEW_COST))
         return rows[allowed[rows, columns]], columns[allowed[rows, columns]]
 

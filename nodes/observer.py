@@ -35,7 +35,7 @@ class Observer:
         self.grid, self.visible = self._resampler.grid, self._resampler.visible
         self._background = None if masks else BackgroundModel(self.visible)
         self._extractor = FeatureExtractor(self.grid, settings)
-        self._segmenter = Segmenter(self.grid)
+        self.segmenter = Segmenter(self.grid)
         self._time = -math.inf
 
     def learn_empty_scene(self, pictures: Iterable[np.ndarray]) -> None:
@@ -65,7 +65,7 @@ class Observer:
             silhouette, colours, backgrounds = cv2.medianBlur(labels, 3), *background.pictures
         # Features only serve births.
         births = whole or activation.features or regions.show_a_stranger(silhouette)
-        segments = self._segmenter.segment(regions, whole, silhouette, colours, backgrounds)
+        segments = self.segmenter.segment(regions, whole, silhouette, colours, backgrounds)
         return Maps(silhouette, self._extractor.extract(silhouette) if births else None, tiles, segments)
 
     def _resample_mask(self, pixels: np.ndarray) -> np.ndarray:
@@ -80,7 +80,7 @@ def warm_up() -> None:
     lens = np.array([[16.0, 0, 16], [0, 16, 16], [0, 0, 1]])
     overhead = Camera(lens, OpenCVLens(()), np.diag([1.0, -1, -1]), np.array([0.0, 0, 3]), (32, 32))
     observer = Observer(overhead, Area(x=(-1, 1), y=(-1, 1)), DEFAULT)
-    targets = np.array([[1, 1, 1, 0, 0, 1.7, 0.3, SERVED, 1, 0, 0, 0]])
+    targets = np.array([[1, 1, 1, 0, 0, 1.7, 0.3, SERVED, 1, 1, 0, 0, 0]])
     for time in (0, 1, 2, 2.01):
         observer.observe(
             Frame(time, np.zeros((32, 32, 3), np.uint8)), Activation(time, False, targets, 1, 0.5)

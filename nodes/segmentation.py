@@ -15,6 +15,7 @@ from footfall.common.activation import (
     OCCLUDERS,
     PART_TOPS,
     ROLE,
+    PRESENCE,
     SEGMENT,
     SERVED,
     SPREAD,
@@ -37,6 +38,7 @@ STRANGER = 0.02  # the prior of someone whom fusion does not know
 SEGMENTED_SPREAD = 0.04  # metres
 WINDOW = 0.3  # metres each side of a median line, in which cells count towards it
 UNSURE_WEIGHT = 0.3
+FAINT = 0.03  # what background under a body counts for in its descriptor, so that camouflage shows
 _ROWS, _COLUMNS, _NEIGHBOURS = 2 * BANDS, 48, 8  # the most that are sampled for one person
 _MEAN, _VARIANCE, _WEIGHT = range(3)
 
@@ -45,7 +47,7 @@ _PRIOR = np.dtype(
     [
         (name, "f8")
         for name in (
-            "distance",
+            "distance", "presence",
             "scale",
             "build",
             "middle",
@@ -64,12 +66,13 @@ class _Picture(NamedTuple):
     colours: np.ndarray  # (3, cells)
     backgrounds: np.ndarray
     wraps: bool
+    owners: np.ndarray  # to be painted with each cell's key, or empty
 
 
 class _Samples(NamedTuple):
     """One person's window, on a lattice of (_ROWS, _COLUMNS) cells at most."""
 
-    cells: np.ndarray  # flat indices into the grid
+    cells: np.ndarray  # flat indices into the grid, or -1
     own: np.ndarray  # the chance that each is theirs
     hidden: np.ndarray  # and that it is a depended-on occluder's
     colours: np.ndarray  # (..., 3), in the model's channels
@@ -79,6 +82,7 @@ class Segmenter:
     def __init__(self, grid: UprightGrid) -> None:
         self._grid = grid
         self._keys, self._models = np.zeros(0), np.zeros((0, BANDS, 3, 3))
+        self.owners = np.zeros((0, 0), np.int64)  # Give this the grid's shape to see the segments.
         lattice = (_ROWS, _COLUMNS)
         self._samples = _Samples(
             np.zeros(lattice, np.int64), np.zeros(lattice), np.zeros(lattice), np.zeros((*lattice, 3))
@@ -100,7 +104,8 @@ class Segmenter:
         priors, segments = np.zeros(len(people), _PRIOR), np.zeros(len(people), SEGMENT)
         places = regions.places[regions.targets[:, ROLE] != WATCHED]
         _expect(people, places, grid.position[2], grid.top_pitch, grid.step, grid.columns, priors)
-        picture = _Picture(silhouette, colours, backgrounds, grid.columns == grid.full_turn)
+        self.owners[:] = 0
+        picture = _Picture(silhouette, colours, backgrounds, grid.columns == grid.full_turn, self.owners)
         return segments[: _segment(people, priors, everyone, picture, self._models, self._samples, segments)]
 
 
@@ -117,6 +122,7 @@ def _expect(
     for index, prior in enumerate(priors):
         distance, rise = places[index, 0], people[index, HEIGHT] - eye
         prior.distance, prior.scale = distance, 1 / (max(distance, WINDOW) * step)
+        prior.presence = people[index, PRESENCE]
         prior.build = math.sqrt(people[index, HEIGHT] / 1.75) * prior.scale
         prior.middle = prior.found = columns / 2 + places[index, 1] / step
         prior.spread = prior.found_spread = people[index, SPREAD] * prior.scale + 0.5
@@ -171,7 +177,7 @@ def _classify(
         middles[which], spreads[which] = (
             (prior.found, prior.found_spread) if depended[which] else (prior.middle, prior.spread)
         )
-    samples.own[:], samples.hidden[:] = 0, 0
+    samples.own[:], samples.hidden[:], samples.cells[:] = 0, 0, -1
     for line in range(_ROWS):
         row = own.bottom - (line + 0.5) / _ROWS * (own.bottom - own.top)
         if not 0 <= row < rows:
@@ -195,6 +201,7 @@ def _classify(
             total, mine, theirs, clear, in_front = STRANGER, 0.0, 0.0, 1.0, True
             for which in range(len(near)):
                 cover = _covers(column + 0.5 - middles[which], halves[which], spreads[which])
+                cover *= 1.0 if near[which] == person else priors[near[which]].presence
                 in_front &= near[which] != person
                 if cover > 0:
                     chance = cover * clear * _likelihood(gaussians, which, light, blue, red)
@@ -258,17 +265,19 @@ def _describe(
     segment: Any,
 ) -> None:
     """Give a segment its colours and the background's, and teach the model the cells that are clearly its."""
+    labels = picture.silhouette.ravel()
     parts, bands = np.zeros((len(PART_TOPS), 7)), np.zeros((BANDS, 7))
     for line in range(_ROWS):
         band, part = line * BANDS // _ROWS, np.searchsorted(PART_TOPS, (line + 0.5) / _ROWS)
         for place, column in enumerate(columns):
             chance, cell = samples.own[line, place], samples.cells[line, place]
-            if chance and abs(column + 0.5 - middle) <= HALF_WIDTHS[band] * prior.build + 0.5:
-                parts[part, 6] += chance**2
+            if cell >= 0 and abs(column + 0.5 - middle) <= HALF_WIDTHS[band] * prior.build + 0.5:
+                weight = chance**2 + FAINT * (labels[cell] != FOREGROUND)
+                parts[part, 6] += weight
                 bands[band, 6] += chance > CLEARLY
                 for channel in range(3):
-                    parts[part, channel] += chance**2 * picture.colours[channel, cell]
-                    parts[part, 3 + channel] += chance**2 * picture.backgrounds[channel, cell]
+                    parts[part, channel] += weight * picture.colours[channel, cell]
+                    parts[part, 3 + channel] += weight * picture.backgrounds[channel, cell]
                     colour = samples.colours[line, place, channel] * (chance > CLEARLY)
                     bands[band, channel] += colour
                     bands[band, 3 + channel] += colour**2
@@ -290,6 +299,15 @@ def _describe(
                 model[band, _VARIANCE, channel] += rate * (
                     max(variance, 0.0) - model[band, _VARIANCE, channel]
                 )
+
+
+@kernel
+def _paint(middle: float, prior: Any, columns: np.ndarray, samples: _Samples, key: int, owners: np.ndarray) -> None:
+    tall, wide = (prior.bottom - prior.top) / _ROWS / 2, columns[1] - columns[0]
+    for line, place in np.ndindex(_ROWS, len(columns)):
+        if samples.own[line, place] > 0.5 and abs(columns[place] + 0.5 - middle) < WINDOW * prior.build:
+            row, column = divmod(samples.cells[line, place], owners.shape[1])
+            owners[max(int(row - tall + 0.5), 0) : int(row + tall + 1), column : column + wide] = key
 
 
 @kernel
@@ -334,6 +352,8 @@ def _segment(
         segment.key, segment.served = people[person, KEY], people[person, ROLE] == SERVED
         segment.column, segment.quality = middle, 255 * quality
         _describe(middle, prior, columns, samples, picture, models[person], segment)
+        if picture.owners.size:
+            _paint(middle, prior, columns, samples, segment.key, picture.owners)
         prior.found = middle
         prior.found_spread = min(SEGMENTED_SPREAD * prior.scale / (quality + 0.1) + 0.5, prior.spread)
     return count

@@ -11,8 +11,8 @@ from footfall.fusion.selection.visibility import Bodies, Visibility, part_weight
 
 LEAST_HIDDEN = 0.05  # the share of a body that an occluder must hide to be worth it
 # One clear view's errors, in metres, fitted in the simulator:
-ACROSS_ERROR, CELL_ERROR = 0.02, 0.25  # across the line of sight, with this share of a cell
-RANGE_ERROR = 0.06  # and more along it, for each camera height of distance
+CELL_ERROR = 0.1  # of a cell, across the line of sight, besides the camera's own
+RANGE_ERROR = 0.08  # and more along it, for each camera height of distance
 
 
 class Offers(NamedTuple):
@@ -26,11 +26,11 @@ class Offers(NamedTuple):
 
 
 def offers(
-    bodies: Bodies, sight: Visibility, discriminability: np.ndarray, grids: np.ndarray, worths: np.ndarray
+    bodies: Bodies, sight: Visibility, discriminability: np.ndarray, grids: np.ndarray, worths: np.ndarray, variances: np.ndarray
 ) -> Offers:
     """`worths` are the learned trust in each camera as a whole."""
     weights = part_weights(bodies.parts)
-    return Offers(*_offers(bodies.parts, bodies.people, weights, *sight, discriminability, grids, worths))
+    return Offers(*_offers(bodies.parts, bodies.people, weights, *sight, discriminability, grids, worths, variances))
 
 
 @kernel
@@ -44,6 +44,7 @@ def _offers(
     discriminability: np.ndarray,
     grids: np.ndarray,
     worths: np.ndarray,
+    variances: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     shape = opens.shape[:2]
     information, ceilings, precisions = np.zeros(shape), np.zeros(shape), np.zeros((*shape, 3))
@@ -58,7 +59,7 @@ def _offers(
             east, north = parts[body, 0, 0] - grid.x, parts[body, 0, 1] - grid.y
             squared = east * east + north * north + 1e-9
             cell = math.sqrt(squared + grid.z**2 / 4) / grid.per_step
-            across = 1 / (ACROSS_ERROR**2 + (CELL_ERROR * cell) ** 2)
+            across = 1 / (variances[camera] + (CELL_ERROR * cell) ** 2)
             along = 1 / (1 / across + RANGE_ERROR**2 * squared / grid.z**2)
             excess = (along - across) / squared
             precisions[body, camera] = (

@@ -15,7 +15,7 @@ LEAST_VIEWS = 2  # With fewer of their own cameras at work, a person takes whate
 
 class Ledger:
     def __init__(self) -> None:
-        self.plans: deque[Plan] = deque(maxlen=COMMAND_LAG + 1)
+        self.plans: deque[Plan] = deque(maxlen=2)
 
     def views(self, keys: np.ndarray, evidence: Mapping[int, Maps], in_view: np.ndarray) -> np.ndarray:
         """Return (tracks, cameras): those that served each track, and any at work that are about to."""

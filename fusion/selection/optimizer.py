@@ -15,11 +15,11 @@ from footfall.fusion.selection.information import Offers
 
 OCCLUDED_WEIGHT = 0.3  # lambda, eq. 10
 POWER = 2  # A part-hidden body is not only less evidence, but biased evidence.
-FLOOR_ERROR = 0.015  # metres that no number of views removes, since a walker leans and sways
+FLOOR_ERROR = 0.01  # metres that no number of views removes, since a walker leans and sways
 WORST_ERROR = 0.5  # with no view at all
 BODY_RADIUS = 0.25  # An occluder placed no better than this says nothing of what they hide.
 LEAST_INFORMATION = 0.02  # for a view to be of any use
-LEAST_GAIN = 0.03  # the share of the error that a step must remove
+LEAST_GAIN = 0.04  # the share of the error that a step must remove
 DEPENDENCY_COST, PAIR_COST = 0.2, 0.05  # eq. 13's j2 and j3, where a view's j1 is about 1
 _ERROR_COST = 0.2  # at the bound: this picks the best of equally cheap choices
 _UNMET = 1e6  # The paper's cost here is infinite, which would stall the loop.

@@ -17,6 +17,7 @@ from footfall.common.activation import (
     ROLE,
     SERVED,
     SPREAD,
+    PRESENCE,
     VX,
     VY,
     WATCHED,
@@ -31,7 +32,7 @@ from footfall.common.settings import DefaultSettings
 from footfall.common.site import Area, Layout
 from footfall.fusion.detection.rig import View, stack
 from footfall.fusion.detection.silhouettes import Silhouettes
-from footfall.fusion.selection.confusion import Appearances, discriminability
+from footfall.fusion.selection.confusion import discriminability
 from footfall.fusion.selection.information import Offers, offers
 from footfall.fusion.selection.obstacles import clear_distances
 from footfall.fusion.selection.optimizer import Demands, Selection, select
@@ -41,7 +42,7 @@ from footfall.fusion.tracker import Outlook
 
 URGENCY = 0.6  # of the bound, for someone who is new or has just been lost
 OUTSIDE = 1.5  # of the bound, for someone outside the area
-PORTAL_BOUND, SUSPECT_BOUND = 0.2, 0.05  # metres
+PORTAL_BOUND, SUSPECT_BOUND = 0.25, 0.08  # metres
 PORTAL_PRESENCE, SUSPECT_PRESENCE = 0.02, 0.3
 PLACE_HEIGHT, PLACE_SPREAD = 1.8, 0.3  # metres, and of the places' spacing
 WAKING_COST = 1.0  # in views
@@ -76,17 +77,14 @@ class Planner:
         self._scenery = Scenery(silhouettes.tables.grids, distances, starts, *silhouettes.all_trust)
         self._portals, self._spacing = portal_places(area, layout.portals)
         self._zones = [(shapely.Polygon(zone.outline), zone.error_bound) for zone in layout.zones]
-        self._appearances, self._suspects = Appearances(len(views)), Suspects()
+        self._suspects = Suspects()
         self._heard = np.full(len(views), -np.inf)
         self._keys, self._views = np.zeros(0, np.int64), np.zeros((1, len(views)), np.bool_)
 
     def plan(
-        self, time: float, outlook: Outlook, answers: Mapping[int, Maps | None], unexplained: np.ndarray
+        self, time: float, outlook: Outlook, looks: np.ndarray, answered: list[int], unexplained: np.ndarray, variances: np.ndarray
     ) -> Plan:
-        self._heard[list(answers)] = time
-        self._appearances.update(
-            outlook.keys, {camera: maps.segments for camera, maps in answers.items() if maps}
-        )
+        self._heard[answered] = time
         suspects = self._suspects.update(time, unexplained)
         people, places = len(outlook.keys), np.vstack([suspects, self._portals])
         targets = np.zeros((people + len(places), len(LOWEST_TARGET)))
@@ -106,10 +104,11 @@ class Planner:
         covariances = np.tile(PLACE_SPREAD**2 * np.eye(2), (len(targets), 1, 1))
         covariances[:people] = outlook.covariances
         presences = np.append(outlook.presences, np.repeat([SUSPECT_PRESENCE, PORTAL_PRESENCE], counts))
+        targets[:, PRESENCE] = presences
         bodies = Bodies(standing_parts(cylinders), covariances, presences, people)
         sight = visibility(bodies, self._scenery, np.flatnonzero(time - self._heard <= SILENCE))
-        distinctness = discriminability(sight, self._appearances.looks)
-        offered = offers(bodies, sight, distinctness, self._scenery.grids, self._worths.min(axis=1))
+        distinctness = discriminability(sight, looks)
+        offered = offers(bodies, sight, distinctness, self._scenery.grids, self._worths.min(axis=1), variances)
 
         keys = np.concatenate([outlook.keys, np.zeros(len(suspects), np.int64), -1 - np.arange(counts[1])])
         bounds = np.append(

@@ -11,7 +11,7 @@ from footfall.common.settings import DEFAULT
 from footfall.common.upright import UprightGrid
 
 GRID = UprightGrid(position=(1, 2, 3), step=0.01, first_bearing=1, top_pitch=0, columns=4, rows=3, reach=9)
-TARGETS = np.array([[7, 1, 2, 0.5, 0, 1.8, 0.6, SERVED, 1, 0, 0, 0]])
+TARGETS = np.array([[7, 1, 2, 0.5, 0, 1.8, 0.6, SERVED, 1, 1, 0, 0, 0]])
 EXAMPLES = [
     messages.Hello(camera="é", area="1", calibration="2"),
     messages.Welcome(settings=DEFAULT.for_nodes()),
