@@ -9,6 +9,7 @@ LONGEST_LEAD = 0.7  # seconds for which a target is taken to keep its velocity
 PART_TOPS = np.array([0.47, 0.85, 1.0])  # legs, torso and head, as shares of the height
 
 MOST_OCCLUDERS = 3  # that one view of one person can depend on
+OCCLUDED_WEIGHT = 0.3  # what a part that is filled in behind them counts for: COST's lambda, eq. 10
 
 # The columns of a target. SPREAD is the doubt of its place, in metres. The last are the keys of the people
 # whom it depends on in this view, or zeros.
@@ -17,15 +18,15 @@ KEY, X, Y, VX, VY, HEIGHT, SPREAD, ROLE, PROTECTED, PRESENCE, OCCLUDERS = range(
 KNOWN, SERVED, WATCHED = range(3)
 _LAST_KEY = 2**32 - 1
 LOWEST_TARGET = np.array([0, -1e8, -1e8, -100, -100, 0.1, 0, KNOWN, 0, 0, *[0] * MOST_OCCLUDERS])
-HIGHEST_TARGET = np.array([_LAST_KEY, 1e8, 1e8, 100, 100, 3, 100, WATCHED, 1, 1, *[_LAST_KEY] * MOST_OCCLUDERS])
+HIGHEST_TARGET = np.array(
+    [_LAST_KEY, 1e8, 1e8, 100, 100, 3, 100, WATCHED, 1, 1, *[_LAST_KEY] * MOST_OCCLUDERS]
+)
 
 SEGMENT = np.dtype(
     [
         ("key", "<u4"),
-        ("served", "u1"),
         ("quality", "u1"),  # out of 255
         ("column", "<f4"),  # of the median line
-        ("notes", "<f4", 6),
         ("colours", "u1", (len(PART_TOPS), 3)),
         ("backgrounds", "u1", (len(PART_TOPS), 3)),  # behind each part
     ]
@@ -41,6 +42,7 @@ class Activation(NamedTuple):
     sweep_seconds: float = 1.0  # between whole frames, even at rest
     sweep_phase: float = 0.0  # from 0 to 1, so that the cameras take turns
     features: bool = False  # whether to compute them even when all foreground lies near known people
+    segment: bool = False  # whether to segment the people by colour
 
 
 class Maps(NamedTuple):

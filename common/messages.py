@@ -17,9 +17,7 @@ MAX_MESSAGE_BYTES = 8_000_000
 MAX_PEOPLE = 2000
 MAX_TARGETS = 3000  # those people, and the places that are watched
 
-# In a replay, the command that answers frame n governs frame n + COMMAND_LAG, whatever the scheduling.
-# It is also how far a node runs ahead; alignment needs two frames of that.
-COMMAND_LAG = 1
+_FARTHEST_COLUMN = 1e12
 
 _Text = Annotated[str, Field(max_length=1000)]
 _Number = Annotated[int, Field(ge=0)]
@@ -98,11 +96,14 @@ class Evidence(Table):
         if len(self.tiles) != -(-rows * columns // 8) or len(self.segments) % SEGMENT.itemsize:
             raise ProtocolError("its tiles or segments have the wrong length")
         tiles = np.unpackbits(np.frombuffer(self.tiles, np.uint8), count=rows * columns)
+        segments = np.frombuffer(self.segments, SEGMENT)
+        if not (np.abs(segments["column"]) <= _FARTHEST_COLUMN).all():
+            raise ProtocolError("a median line is out of range")
         return Maps(
             unpack_map(self.silhouette, shape, FOREGROUND),
             unpack_map(self.features, feature_shape, levels) if self.features else None,
             tiles.view(np.bool_).reshape(rows, columns),
-            np.frombuffer(self.segments, SEGMENT),
+            segments,
         )
 
 
@@ -123,6 +124,7 @@ class Command(Table):
     sweep_seconds: float = Field(ge=0.01, le=60)
     sweep_phase: float = Field(ge=0, le=1)
     features: bool
+    segment: bool
 
     @classmethod
     def of(cls, answers: int, activation: Activation) -> Self:
@@ -137,7 +139,13 @@ class Command(Table):
         if not ((targets >= LOWEST_TARGET) & (targets <= HIGHEST_TARGET)).all():
             raise ProtocolError("a target is out of range")
         return Activation(
-            self.time, self.everything, targets, self.sweep_seconds, self.sweep_phase, self.features
+            self.time,
+            self.everything,
+            targets,
+            self.sweep_seconds,
+            self.sweep_phase,
+            self.features,
+            self.segment,
         )
 
 

@@ -81,6 +81,8 @@ class DefaultSettings(AnnealingSettings):
         max_length=1000, description="The ids of people who get a tighter bound."
     )
     attention_bound: ErrorBound = Field(description="That bound.")
+    segment: bool = Field(description="Segment people by colour, and use their median lines and looks.")
+    dependencies: bool = Field(description="Let a person's segment depend on their occluders'.")
     sweep_seconds: float = Field(ge=0.1, le=1.5, description="How often each camera looks at its whole view.")
 
 
@@ -139,9 +141,11 @@ DEFAULT = DefaultSettings(
     height_weight=0.8,
     birth_map=True,
     select="cost",
-    error_bound=0.028,
+    error_bound=0.03,
     attend=[],
     attention_bound=0.015,
+    segment=True,
+    dependencies=True,
     sweep_seconds=1.0,
 )
 

@@ -1,6 +1,5 @@
 """Group the cameras' frames into instants, by their times alone and never by when they arrived."""
 
-import math
 from collections import deque
 from typing import Generic, NamedTuple, TypeVar
 
@@ -35,15 +34,14 @@ class Aligner(Generic[Payload]):
 
     def pop(self) -> Instant[Payload] | None:
         """Return the next instant, or None while a frame that could change it may still come."""
-        cameras = range(len(self._queues))
-        if self.exhausted or not all(self._known(camera, 0) for camera in cameras):
+        if self.exhausted or not all(
+            queue or camera in self._ended for camera, queue in enumerate(self._queues)
+        ):
             return None
-        leader = min(cameras, key=lambda camera: self._time(camera, 0))
-        if not self._known(leader, 1):
-            return None
-        time = self._time(leader, 0)
-        # A frame that is nearer to the leader's next one belongs to that.
-        cutoff = min(time + TOLERANCE, (time + self._time(leader, 1)) / 2)
+        time, leader = min((queue[0][0], camera) for camera, queue in enumerate(self._queues) if queue)
+        # A frame that is nearer to the leader's next one, judging by its last, belongs to that.
+        interval = time - self._latest[leader][0] if leader in self._latest else TOLERANCE
+        cutoff = time + min(TOLERANCE, interval / 2)
         instant: Instant[Payload] = Instant(time, {}, {})
         for camera, queue in enumerate(self._queues):
             if queue and queue[0][0] <= cutoff:
@@ -54,10 +52,3 @@ class Aligner(Generic[Payload]):
             if near := [frame for frame in options if frame and abs(frame[0] - time) <= TOLERANCE + 1e-9]:
                 instant.frames[camera] = min(near, key=lambda frame: abs(frame[0] - time))[1]
         return instant
-
-    def _known(self, camera: int, place: int) -> bool:
-        return len(self._queues[camera]) > place or camera in self._ended
-
-    def _time(self, camera: int, place: int) -> float:
-        queue = self._queues[camera]
-        return queue[place][0] if len(queue) > place else math.inf

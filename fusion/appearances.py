@@ -20,7 +20,9 @@ WEIGHT, CONTRAST = 3, 4
 class Appearances:
     def __init__(self, cameras: int) -> None:
         self._keys = np.zeros(0, np.int64)
-        self._looks = np.zeros((1, cameras, len(PART_TOPS), 5))  # The last row is for strangers, and stays empty.
+        self._looks = np.zeros(
+            (1, cameras, len(PART_TOPS), 5)
+        )  # The last row is for strangers, and stays empty.
 
     def update(self, keys: np.ndarray, evidence: Mapping[int, Maps]) -> None:
         """Keep the tracks with these rising `keys`, and take each camera's segments."""

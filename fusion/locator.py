@@ -1,7 +1,8 @@
 """Fusion's work on one instant: maps in; tracked people, and what each node is to do next, out."""
 
-import time as clock
 from collections.abc import Mapping, Sequence
+from itertools import compress
+from time import thread_time
 
 import numpy as np
 from scipy.special import expit
@@ -17,107 +18,140 @@ from footfall.fusion.detection.default_model import DefaultModel
 from footfall.fusion.detection.paper_model import PaperModel
 from footfall.fusion.detection.pom_model import PomModel
 from footfall.fusion.detection.rig import View
-from footfall.fusion.median_lines import MedianLines, combined
+from footfall.fusion.detection.sightings import Sightings
+from footfall.fusion.median_lines import MedianLines
 from footfall.fusion.results import Person, Result
-from footfall.fusion.selection.ledger import Ledger
-from footfall.fusion.selection.planner import Planner
+from footfall.fusion.selection.planner import Plan, Planner
+from footfall.fusion.selection.targets import Targeting
 from footfall.fusion.tracker import Tracker
 
-PRE = 0.15
 
-def build_model(
-    views: Sequence[View], area: Area, settings: ModelSettings
-) -> DefaultModel | PaperModel | PomModel:
-    if isinstance(settings, PaperSettings):
-        return PaperModel(views, area, settings)
-    if isinstance(settings, PomSettings):
-        return PomModel(views, area, settings)
-    assert isinstance(settings, DefaultSettings)
-    return DefaultModel(views, area, settings)
+class BaselineLocator:
+    """A baseline gets no help: its people are reported as found, and the nodes are told nothing."""
+
+    planning_seconds = 0.0
+
+    def __init__(
+        self, views: Mapping[str, View], area: Area, model: PaperModel | PomModel, seed: int
+    ) -> None:
+        self._names, self._area, self._model = list(views), area, model
+        self._tracker = Tracker(np.array([view.grid.position for view in views.values()]), judges=False)
+        self._random = np.random.default_rng(seed)
+        self.activations = [Activation()] * len(views)
+        self.ids: dict[int, int] = {}
+
+    def locate(self, time: float, answers: Mapping[int, Maps | None]) -> Result:
+        sightings = self._model.locate(_evidence(answers), self._tracker.predict(time), self._random)
+        tracks = self._tracker.update(sightings)
+        cylinders = sightings.cylinders[tracks["sighting"], :3]
+        return _result(time, self._area, tracks, cylinders, _views(tracks, sightings), self._names)
 
 
 class Locator:
+    """The closed loop: median lines, birth and death, tracking, and the plan for the next frames."""
+
     def __init__(
         self,
         views: Mapping[str, View],
         area: Area,
-        settings: ModelSettings,
+        settings: DefaultSettings,
         seed: int,
         layout: Layout = OPEN_FLOOR,
     ) -> None:
-        self._names, self._area = np.array(list(views), object), area
-        self._model = model = build_model(list(views.values()), area, settings)
+        self._names, self._area, self._segment = list(views), area, settings.segment
+        self._model = DefaultModel(list(views.values()), area, settings)
+        self._tracker = Tracker(np.array([view.grid.position for view in views.values()]))
+        self._appearances, self._lines = Appearances(len(views)), MedianLines(len(views))
+        self._targeting = Targeting(area, layout, settings)
+        self._planner = Planner(list(views.values()), layout.obstacles, settings, self._model.silhouettes)
         self._random = np.random.default_rng(seed)
-        # A baseline gets no help: its people are reported as found, and the nodes are told nothing.
-        self._planner = None
-        if isinstance(model, DefaultModel) and isinstance(settings, DefaultSettings):
-            self._planner = Planner(list(views.values()), area, layout, settings, model.silhouettes)
-        positions = np.array([view.grid.position for view in views.values()])
-        self._tracker = Tracker(positions, judges=self._planner is not None)
-        self._appearances = Appearances(len(views))
-        self._lines = MedianLines(len(views))
-        self.ledger = Ledger()
+        self.plan: Plan | None = None
         self.activations = [Activation()] * len(views)  # by camera
+        self.ids: dict[int, int] = {}  # of the people last reported, by key
         self.planning_seconds = 0.0  # of CPU, so far
 
     def locate(self, time: float, answers: Mapping[int, Maps | None]) -> Result:
         """A camera that rested answers None."""
-        evidence = {camera: maps for camera, maps in answers.items() if maps}
-        forecast = self._tracker.predict(time)
-        if self._planner:
-            in_view = self._model.features.in_view(forecast.cylinders)
-            forecast = forecast._replace(views=self.ledger.views(self._tracker.keys, evidence, in_view))
-        lines = None
-        if isinstance(self._model, DefaultModel):
-            self._appearances.update(self._tracker.keys, evidence)
-            self.keys = self._tracker.keys
-            self.lines = lines = self._lines.gather(self._tracker.keys, evidence, forecast, self._model.silhouettes.tables)
-            if PRE:
-                cylinders = forecast.cylinders.copy()
-                cylinders[:, :2], cov = combined(lines, np.arange(len(cylinders)), cylinders[:, :2], forecast.covariances, 0.4)
-                forecast = forecast._replace(cylinders=cylinders, covariances=cov + PRE**2 * np.eye(2))
-        sightings = self._model.locate(evidence, forecast, self._random)
-        tracks = self._tracker.update(sightings, lines, self._appearances if lines else None)
-        if lines:
-            self._lines.learn(lines, *self._tracker.matches)
-        cylinders = np.column_stack([tracks["state"][:, :2], tracks["height"]])
-        if self._planner is None:
-            cylinders = sightings.cylinders[tracks["sighting"], :3]
-        ids, inside = dict(tracks[["key", "id"]].tolist()), self._area.contains(cylinders)
-        tracks, cylinders = tracks[inside], cylinders[inside]
-        views = np.vstack([sightings.views, np.zeros(len(self._names), bool)])[tracks["sighting"]]
-        figures = np.column_stack([cylinders, tracks["state"][:, 2:], expit(tracks["score"])])
-        columns = [tracks["id"].tolist(), *figures.T.tolist(), [tuple(self._names[used]) for used in views]]
-        if self._planner:
-            self._plan(self._planner, time, answers, sightings.unexplained)
-            errors, occluders = self.ledger.account(tracks["key"], views)
-            columns += [
-                [tuple(sorted({ids[key] for key in keys if key in ids})) for keys in occluders],
-                errors.tolist(),
-            ]
-        return Result(time, sorted(map(Person, *columns)))
+        evidence, forecast = _evidence(answers), self._tracker.predict(time)
+        keys = self._tracker.tracks["key"].copy()
+        chosen = self.plan.views(keys) if self.plan else np.zeros((0, len(self._names)), np.bool_)
+        forecast = forecast._replace(views=chosen)
+        self._appearances.update(keys, evidence)
+        lines = self._lines.gather(keys, evidence, forecast, self._model.silhouettes.tables)
+        sightings = self._model.locate(
+            evidence, lines.sharpened(forecast) if self._segment else forecast, self._random
+        )
+        tracks = self._tracker.update(sightings, *((lines, self._appearances) if self._segment else ()))
+        self._lines.learn(lines, *self._tracker.matches)
 
-    def _plan(
-        self, planner: Planner, time: float, answers: Mapping[int, Maps | None], unexplained: np.ndarray
-    ) -> None:
-        started = clock.thread_time()
-        outlook = self._tracker.outlook()
-        plan = planner.plan(time, outlook, self._appearances.of(outlook.keys), list(answers), unexplained, self._lines.variances)
-        self.ledger.plans.append(plan)
-        self.activations = plan.activations
-        self.planning_seconds += clock.thread_time() - started
+        obeyed, plan = self.plan, self._replan(time, forecast.seconds, list(answers), sightings.unexplained)
+        views = _views(tracks, sightings)
+        errors, occluders = (obeyed or plan).account(tracks["key"], views)
+        if np.isnan(errors).any():  # Newcomers were in no plan until now.
+            errors = np.where(np.isnan(errors), plan.account(tracks["key"], views)[0], errors)
+        self.ids = ids = dict(tracks[["key", "id"]].tolist())
+        depends_on = [tuple(sorted({ids[key] for key in each if key in ids})) for each in occluders]
+        cylinders = np.column_stack([tracks["state"][:, :2], tracks["height"]])
+        return _result(time, self._area, tracks, cylinders, views, self._names, depends_on, errors.tolist())
+
+    def _replan(self, time: float, seconds: float, answered: list[int], unexplained: np.ndarray) -> Plan:
+        started = thread_time()
+        targets = self._targeting.targets(time, seconds, self._tracker.tracks, unexplained)
+        looks = self._appearances.of(targets.keys[: targets.bodies.people])
+        self.plan = self._planner.plan(time, targets, answered, looks, self._lines.variances)
+        self.activations = self.plan.activations
+        self.planning_seconds += thread_time() - started
+        return self.plan
+
+
+def build_locator(
+    views: Mapping[str, View], area: Area, settings: ModelSettings, seed: int, layout: Layout = OPEN_FLOOR
+) -> Locator | BaselineLocator:
+    if isinstance(settings, PaperSettings):
+        return BaselineLocator(views, area, PaperModel(list(views.values()), area, settings), seed)
+    if isinstance(settings, PomSettings):
+        return BaselineLocator(views, area, PomModel(list(views.values()), area, settings), seed)
+    assert isinstance(settings, DefaultSettings)
+    return Locator(views, area, settings, seed, layout)
+
+
+def _evidence(answers: Mapping[int, Maps | None]) -> dict[int, Maps]:
+    return {camera: maps for camera, maps in answers.items() if maps}
+
+
+def _views(tracks: np.ndarray, sightings: Sightings) -> np.ndarray:
+    """Return (tracks, cameras): whose evidence was used. For someone missing, that is nobody's."""
+    return np.asarray(
+        np.vstack([sightings.views, np.zeros(sightings.views.shape[1], np.bool_)])[tracks["sighting"]]
+    )
+
+
+def _result(
+    time: float,
+    area: Area,
+    tracks: np.ndarray,
+    cylinders: np.ndarray,
+    views: np.ndarray,
+    names: Sequence[str],
+    *more: Sequence[object],
+) -> Result:
+    figures = np.column_stack([cylinders, tracks["state"][:, 2:], expit(tracks["score"])]).T.tolist()
+    cameras = [tuple(compress(names, used)) for used in views.tolist()]
+    people = map(Person, tracks["id"].tolist(), *figures, cameras, *more)
+    return Result(time, sorted(compress(people, area.contains(cylinders))))
 
 
 def warm_up(settings: ModelSettings) -> None:
     """Compile a model's kernels, or load them from the cache, by running a tiny instant."""
     grid = UprightGrid(position=(0, 0, 3), step=0.1, first_bearing=0, top_pitch=0, columns=8, rows=8, reach=5)
 
-    def received(
-        shape: tuple[int, int], value: int
-    ) -> np.ndarray:  # Read-only, which is part of a kernel's type.
+    def received(shape: tuple[int, int], value: int) -> np.ndarray:
+        """Return a map that is read-only, since that is part of a kernel's type."""
         return unpack_map(pack_map(np.full(shape, value, np.uint8)), shape, value)
 
-    locator = Locator({"": View(grid, received(grid.shape, 1))}, Area(x=(0, 4), y=(0, 4)), settings, seed=0)
+    locator = build_locator(
+        {"": View(grid, received(grid.shape, 1))}, Area(x=(0, 4), y=(0, 4)), settings, seed=0
+    )
     maps = Maps(
         received(grid.shape, FOREGROUND),
         received(FeatureLayout(grid, settings).shape, 1),

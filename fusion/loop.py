@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from footfall.common import messages
+from footfall.common.activation import Activation
 from footfall.common.camera import Camera
 from footfall.common.errors import RunError
 from footfall.common.settings import ModelSettings
 from footfall.common.site import OPEN_FLOOR, Area, Layout
 from footfall.common.transport import FusionLink
 from footfall.fusion.alignment import Aligner
-from footfall.fusion.locator import Locator, warm_up
+from footfall.fusion.locator import build_locator, warm_up
 from footfall.fusion.results import Result
 from footfall.fusion.roster import Member, NodeFrame, Roster
 from footfall.fusion.stats import Stats, Tally
@@ -28,12 +29,15 @@ class FusionJob:
     seed: int = 0
     instants: int | None = None  # stop after this many
     layout: Layout = OPEN_FLOOR
+    reports_commands: bool = False
 
 
 class Report(NamedTuple):
     result: Result
     stats: Stats
     work: dict[int, float]  # by camera that had a frame for this instant: the share of its view worked on
+    commands: dict[int, Activation]  # by camera, if the job asks for them
+    ids: dict[int, int]  # by the keys in those
 
 
 class Fusion:
@@ -48,7 +52,7 @@ class Fusion:
         while (members := self._roster.complete()) is None:
             self._receive()
         job = self._job
-        locator = Locator(
+        locator = build_locator(
             {member.name: member.view for member in members if member.view},
             job.area,
             job.settings,
@@ -70,7 +74,11 @@ class Fusion:
                     members[camera].peer, messages.Command.of(frame.number, locator.activations[camera])
                 )
             work = {camera: frame.share for camera, frame in instant.frames.items()}
-            yield Report(result, tally.add(result, instant.finished, locator.planning_seconds), work)
+            commands = {
+                camera: locator.activations[camera] for camera in instant.finished if job.reports_commands
+            }
+            stats = tally.add(result, instant.finished, locator.planning_seconds)
+            yield Report(result, stats, work, commands, locator.ids if commands else {})
         for member in members:
             self._link.send(member.peer, messages.Stop())
 

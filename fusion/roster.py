@@ -51,8 +51,8 @@ class Member:
             raise ProtocolError("it sent evidence before it was ready, or after its end")
         if evidence.number != self.frames or evidence.time <= self.time:
             raise ProtocolError(f"frame {evidence.number} is out of order")
-        if self.frames >= self.answered + messages.COMMAND_LAG:
-            raise ProtocolError("it did not wait for its commands")
+        if self.frames > self.answered:
+            raise ProtocolError("it did not wait for its command")
         maps = evidence.maps(self.view.grid.shape, self._feature_shape, self.settings.feature_levels)
         self.frames, self.time = self.frames + 1, evidence.time
         share = np.count_nonzero(maps.tiles) / maps.tiles.size if maps else 0.0

@@ -3,36 +3,15 @@
 Every lifetime and rate is in seconds, so the tracker behaves alike at any frame rate.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.optimize import linear_sum_assignment
-from scipy.special import expit
 
-from footfall.common.activation import LONGEST_LEAD
-from footfall.common.messages import COMMAND_LAG, MAX_PEOPLE
 from footfall.fusion.appearances import Appearances
 from footfall.fusion.detection.sightings import Forecast, Sightings
-from footfall.fusion.median_lines import Lines, combined, disagreements
+from footfall.fusion.median_lines import Lines
+from footfall.fusion.recognition import recognize
+from footfall.fusion.tracks import COAST, TRACK, advanced
 
-TRACK = np.dtype(
-    [
-        ("key", "i8"),  # rising, and never reused: what the nodes know the track by
-        ("id", "i8"),  # 0 until the track is first reported
-        ("state", "f8", 4),  # x, y and their velocities
-        ("covariance", "f8", (4, 4)),
-        ("height", "f8"),
-        ("height_seconds", "f8"),  # of clear views that the height rests on
-        ("score", "f8"),  # log-odds that this is a person
-        ("fit", "f8"),  # a running mean of the sightings'
-        ("unseen", "f8"),  # seconds
-        ("origin", "f8", 2),
-        ("stayed", "f8"),  # seconds near `origin`; infinite until they walk, as a hole in a mask never does
-        ("sighting", "i8"),  # its index at this instant, or -1
-    ]
-)
-
-ACCELERATION = 0.5  # square metres per cubic second: how freely people change their velocity
 FIRST_SPEED = 1.0  # metres a second: the spread of a newcomer's velocity
 ACROSS_ERROR = 0.12  # metres across a camera's line of sight, for a whole body in view
 RANGE_ERROR = 0.08  # metres more along it, for each camera height of distance
@@ -44,15 +23,12 @@ HEIGHT_MEMORY = 20.0  # seconds of clear views over which a height is averaged
 GATE = 16.0  # squared standard deviations, past which a sighting is never this track's
 NEW_COST = 10.0  # of starting a track, in the same units
 MARK_BONUS = 2.0  # for the cylinder that the model itself grew from this track
-COMBINE = 1
-ABSENT = 0.5
-RETURN_GATE, UNLIKE, UNKNOWN = 12.0, 0.6, 0.3
-LINE_WEIGHT = 2.0
+LINE_WEIGHT = 2.0  # of how a sighting lies on the median lines of this track's colours
 MEMORY = 2.5  # seconds for which a missing person keeps their identity
-COAST = 0.22  # and for which they are still reported
+ABSENT = 0.5  # and after which, where there are colours, only those can win it back
 
 # The score starts from a newcomer's margin, and then moves each second by the margin's excess.
-FIRST_WEIGHT, FIRST_NEUTRAL = 1.5, 1.5
+FIRST_WEIGHT, FIRST_NEUTRAL = 1.5, 1.9
 EVIDENCE_RATE, NEUTRAL = 4.0, 0.95
 MISS_RATE = 4.0
 LOWEST_SCORE, FULL_BELIEF, HIGHEST_SCORE = -3.0, 3.0, 6.0
@@ -60,38 +36,27 @@ FIT_MEMORY = 3.0  # seconds
 WALKED = 0.7  # metres
 _LONGEST_STEP = 0.5  # seconds that one instant's evidence can count for
 
-SEARCH = 1.0  # seconds for which the cameras look for someone who is missing
-SURE = 3.0  # the score under which a track needs more cameras
-LONGEST_STAY = 1200.0  # seconds in one place, after which a person is taken for a chair that was moved
-LEAST_FIT = 0.5  # Without this, a false track would keep alive the very blemish that feeds it.
-
-
-class Outlook(NamedTuple):
-    keys: np.ndarray
-    ids: np.ndarray
-    motions: np.ndarray  # (n, 5): x, y, their velocities, and the height
-    lead: float  # seconds until the nodes act on a command
-    covariances: np.ndarray  # of the positions by then
-    presences: np.ndarray  # the chance that each is a person
-    urgent: np.ndarray  # doubtful or missing
-    protected: np.ndarray  # whom the nodes must not learn as background
-
 
 class Tracker:
     def __init__(self, cameras: np.ndarray, judges: bool = True) -> None:
         """`cameras` (n, 3) are their positions. A tracker that does not judge believes every sighting."""
         self._cameras, self._judges = cameras, judges
-        self._tracks = np.zeros(0, TRACK)
+        self.tracks = np.zeros(0, TRACK)
         self._issued = self._keys = 0
         self._time: float | None = None
         self._seconds = 0.0
+        self.matches = (
+            np.zeros(0, np.int64),
+            np.zeros((0, 2)),
+        )  # the last forecast's rows, and where they were
 
     def predict(self, time: float) -> Forecast:
         self._seconds = seconds = 0.0 if self._time is None else time - self._time
         self._time = time
-        self._tracks["unseen"] += seconds
-        self._tracks = tracks = self._tracks[self._tracks["unseen"] <= MEMORY]
-        tracks["state"], tracks["covariance"] = _advanced(tracks, seconds)
+        self.tracks["age"] += seconds
+        self.tracks["unseen"] += seconds
+        self.tracks = tracks = self.tracks[self.tracks["unseen"] <= MEMORY]
+        tracks["state"], tracks["covariance"] = advanced(tracks, seconds)
         return Forecast(
             cylinders=np.column_stack([tracks["state"][:, :2], tracks["height"]]),
             velocities=tracks["state"][:, 2:],
@@ -101,97 +66,56 @@ class Tracker:
             beliefs=np.clip(tracks["score"] / FULL_BELIEF, 0, 1),
         )
 
-    def update(self, sightings: Sightings, lines: Lines | None = None, appearances: Appearances | None = None) -> np.ndarray:
+    def update(
+        self, sightings: Sightings, lines: Lines | None = None, appearances: Appearances | None = None
+    ) -> np.ndarray:
         """Take the sightings of the instant last predicted. Return the tracks that are believed."""
         errors = self._errors(sightings)
         rows, columns = self._associate(sightings, errors, lines)
         self.matches = rows, sightings.cylinders[columns, :2]
-        tracks = self._tracks
+        tracks = self.tracks
         tracks["sighting"] = -1
         tracks["sighting"][rows], tracks["unseen"][rows] = columns, 0
         self._weigh(rows, sightings.margins[columns])
         fits = np.broadcast_to(sightings.fits, len(errors))[columns]
         tracks["fit"][rows] += (fits - tracks["fit"][rows]) * min(self._seconds / FIT_MEMORY, 1)
         cylinders, spreads = sightings.cylinders[columns], errors[columns]
-        if lines and COMBINE:
-            cylinders[:, :2], spreads = combined(lines, rows, cylinders[:, :2], spreads)
+        if lines:
+            cylinders[:, :2], spreads = lines.combined(rows, cylinders[:, :2], spreads)
         self._correct(rows, cylinders, spreads, sightings.shares[columns])
 
         kept = (tracks["id"] > 0) | ((tracks["sighting"] >= 0) & (tracks["score"] > LOWEST_SCORE))
         new = _new_tracks(
             sightings, errors, np.setdiff1d(np.arange(len(errors)), columns, assume_unique=True)
         )
-        if (
-            not self._seconds
-        ):  # Only a picture of the empty scene shows anyone this soon, and it leaves no holes.
+        # Only a picture of the empty scene shows anyone this soon, and it leaves no holes.
+        if not self._seconds:
             new["stayed"] = 0
-        self._described = self._keys  # The nodes have been told of every track up to this one.
         new["key"] = self._keys + 1 + np.arange(len(new))
         self._keys += len(new)
-        self._tracks = tracks = np.append(tracks[kept], new)
+        self.tracks = tracks = np.append(tracks[kept], new)
         believed = tracks["sighting"] >= 0
         if self._judges:
             believed = (tracks["score"] > 0) & (tracks["unseen"] <= COAST)
             settled = np.append(np.broadcast_to(sightings.settled, len(errors)), False)
             believed &= (tracks["id"] > 0) | settled[tracks["sighting"]]
         if appearances:
-            believed &= ~self._recognize(believed, appearances)
+            believed = recognize(tracks, believed, appearances)
         unnamed = np.flatnonzero(believed & (tracks["id"] == 0))
         tracks["id"][unnamed] = self._issued + 1 + np.arange(len(unnamed))
         self._issued += len(unnamed)
         return tracks[believed]
 
-    @property
-    def keys(self) -> np.ndarray:
-        return self._tracks["key"]
-
-    def outlook(self) -> Outlook:
-        """Say where the tracks are heading, for the commands that answer this instant."""
-        lead = min(COMMAND_LAG * self._seconds, LONGEST_LEAD)
-        tracks = self._tracks[(self._tracks["unseen"] <= SEARCH)][:MAX_PEOPLE]
-        believed = (tracks["score"] > 0) & (tracks["unseen"] <= COAST)
-        return Outlook(
-            keys=tracks["key"],
-            ids=tracks["id"],
-            motions=np.column_stack([tracks["state"], tracks["height"]]),
-            lead=lead,
-            covariances=_advanced(tracks, lead)[1][:, :2, :2],
-            presences=expit(tracks["score"]) * np.exp(-tracks["unseen"] / COAST),
-            urgent=(tracks["unseen"] > 0) | (tracks["score"] < SURE),
-            protected=believed & (tracks["stayed"] < LONGEST_STAY) & (tracks["fit"] > LEAST_FIT),
-        )
-
-    def _recognize(self, believed: np.ndarray, appearances: Appearances) -> np.ndarray:
-        """Give newcomers the ids of absent people whom they look like. Say who must wait to be described."""
-        tracks, waiting = self._tracks, np.zeros(len(self._tracks), np.bool_)
-        new = np.flatnonzero(believed & (tracks["id"] == 0))
-        absent = np.flatnonzero((tracks["id"] > 0) & (tracks["unseen"] > COAST))
-        if len(new) and len(absent):
-            offsets = tracks["state"][new, None, :2] - tracks["state"][absent, :2]
-            variances = tracks["covariance"][absent, 0, 0] + WORST_ERROR**2
-            surprises = (offsets**2).sum(axis=2) / variances
-            differences = appearances.differences(tracks["key"][new], tracks["key"][absent])
-            waiting[new] = (surprises < RETURN_GATE).any(axis=1) & (tracks["key"][new] > self._described)
-            costs = surprises / RETURN_GATE + np.nan_to_num(differences, nan=UNKNOWN) / UNLIKE
-            costs[waiting[new]] = 1
-            rows, columns = linear_sum_assignment(np.minimum(costs, 1))
-            same = costs[rows, columns] < 1
-            new, absent = new[rows[same]], absent[columns[same]]
-            for field in ("id", "height", "height_seconds", "stayed"):
-                tracks[field][new] = tracks[field][absent]
-            tracks["unseen"][absent] = np.inf
-        return waiting
-
     def _weigh(self, rows: np.ndarray, margins: np.ndarray) -> None:
-        rates = np.full(len(self._tracks), -MISS_RATE)
+        rates = np.full(len(self.tracks), -MISS_RATE)
         rates[rows] = EVIDENCE_RATE * np.clip(margins - NEUTRAL, -1, 3)
-        scores = self._tracks["score"] + min(self._seconds, _LONGEST_STEP) * rates
-        self._tracks["score"] = np.clip(scores, LOWEST_SCORE, HIGHEST_SCORE)
+        scores = self.tracks["score"] + min(self._seconds, _LONGEST_STEP) * rates
+        self.tracks["score"] = np.clip(scores, LOWEST_SCORE, HIGHEST_SCORE)
 
     def _correct(
         self, rows: np.ndarray, cylinders: np.ndarray, errors: np.ndarray, shares: np.ndarray
     ) -> None:
-        tracks = self._tracks
+        tracks = self.tracks
         covariances = tracks["covariance"][rows]
         gains = covariances[:, :, :2] @ np.linalg.inv(covariances[:, :2, :2] + errors)
         tracks["state"][rows] += (gains @ (cylinders[:, :2] - tracks["state"][rows, :2])[..., None])[..., 0]
@@ -208,7 +132,7 @@ class Tracker:
         tracks["origin"][walked], tracks["stayed"][walked] = tracks["state"][walked, :2], 0
 
     def _height_spreads(self) -> np.ndarray:
-        return np.asarray(HEIGHT_ERROR * np.sqrt(1 + 0.3 / self._tracks["height_seconds"]))
+        return np.asarray(HEIGHT_ERROR * np.sqrt(1 + 0.3 / self.tracks["height_seconds"]))
 
     def _errors(self, sightings: Sightings) -> np.ndarray:
         """Return each sighting's covariance (n, 2, 2). A camera tells bearing well, and range less well."""
@@ -226,7 +150,7 @@ class Tracker:
         self, sightings: Sightings, errors: np.ndarray, lines: Lines | None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the indices of the tracks and the sightings that are the same people."""
-        tracks = self._tracks
+        tracks = self.tracks
         offsets = sightings.cylinders[:, :2] - tracks["state"][:, None, :2]
         spread = tracks["covariance"][:, None, :2, :2] + errors + SLACK**2 * np.eye(2)
         xx, xy, yy = spread[..., 0, 0], spread[..., 0, 1], spread[..., 1, 1]
@@ -242,21 +166,11 @@ class Tracker:
         )
         costs -= MARK_BONUS * (sightings.cylinders[:, 3] == np.arange(len(tracks))[:, None])
         if lines:
-            costs += LINE_WEIGHT * disagreements(lines, sightings.cylinders[:, :2])
+            costs += LINE_WEIGHT * lines.disagreements(sightings.cylinders[:, :2])
+            costs[tracks["unseen"] > ABSENT + self._seconds] = NEW_COST
         allowed = (surprises <= GATE) & (costs < NEW_COST)
-        if lines:
-            allowed[tracks["unseen"] > ABSENT + self._seconds] = False
         rows, columns = linear_sum_assignment(np.where(allowed, costs, NEW_COST))
         return rows[allowed[rows, columns]], columns[allowed[rows, columns]]
-
-
-def _advanced(tracks: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarray]:
-    """Return the tracks' states and covariances after this time."""
-    motion, noise = np.eye(4), np.eye(4) * seconds
-    motion[0, 2] = motion[1, 3] = seconds
-    noise[0, 0] = noise[1, 1] = seconds**3 / 3
-    noise[0, 2] = noise[2, 0] = noise[1, 3] = noise[3, 1] = seconds**2 / 2
-    return tracks["state"] @ motion.T, motion @ tracks["covariance"] @ motion.T + ACCELERATION * noise
 
 
 def _new_tracks(sightings: Sightings, errors: np.ndarray, which: np.ndarray) -> np.ndarray:

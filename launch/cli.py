@@ -23,6 +23,10 @@ StatsFile = Annotated[
 Video = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Draw the people over each view, beside a map.")
 ]
+Segments = Annotated[
+    bool,
+    typer.Option("--segments", help="In the video, tint each person's segment, and dim what nodes skip."),
+]
 Model = Annotated[
     Literal["default", "paper", "pom"], typer.Option(help="paper (3DMPP) and pom are baselines.")
 ]
@@ -70,6 +74,7 @@ def replay(
     out: Out = None,
     stats: StatsFile = None,
     video: Video = None,
+    segments: Segments = False,
     frames: Frames = None,
     cameras: Cameras = None,
     model: Model = "default",
@@ -81,7 +86,7 @@ def replay(
     from footfall.launch.options import RunOptions
     from footfall.launch.replay import replay
 
-    replay(site, RunOptions(out, stats, video, model, seed, cameras, changes or (), select), frames)
+    replay(site, RunOptions(out, stats, video, model, seed, cameras, changes or (), select, segments), frames)
 
 
 @app.command()
@@ -99,6 +104,7 @@ def sim(
     out: Out = None,
     stats: StatsFile = None,
     video: Video = None,
+    segments: Segments = False,
     cameras: Cameras = None,
     model: Model = "default",
     select: Select = None,
@@ -118,7 +124,7 @@ def sim(
     else:
         simulate(
             scenario,
-            RunOptions(out, stats, video, model, seed, cameras, changes or (), select),
+            RunOptions(out, stats, video, model, seed, cameras, changes or (), select, segments),
             seconds,
             export,
         )

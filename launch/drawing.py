@@ -34,9 +34,11 @@ def draw_view(picture: np.ndarray, name: str, camera: Camera, area: Area, people
         edges = np.round((bearing / np.pi * 12 + np.array([-6, 6])) % 24).astype(int)
         sides = camera.project(np.linspace(rings[0, edges], rings[1, edges], 8, axis=1))
         for line in (foot, head, *sides):
-            _polyline(picture, line, _colour(person.id))
+            _polyline(picture, line, colour_of(person.id))
         if np.isfinite(head).all():
-            _label(picture, str(person.id), (head[:, 0].mean() - 4, head[:, 1].min() - 5), _colour(person.id))
+            _label(
+                picture, str(person.id), (head[:, 0].mean() - 4, head[:, 1].min() - 5), colour_of(person.id)
+            )
     cv2.rectangle(picture, (0, 0), (12 + 8 * len(name), 20), _INK, cv2.FILLED)
     _label(picture, name, (5, 14), _WHITE)
 
@@ -72,14 +74,14 @@ def draw_floor(
     radius = max(round(_RADIUS * scale), 3)
     for person in people:
         x, y = place(person.x, person.y)
-        cv2.circle(picture, (x, y), radius, _colour(person.id), cv2.FILLED, cv2.LINE_AA)
+        cv2.circle(picture, (x, y), radius, colour_of(person.id), cv2.FILLED, cv2.LINE_AA)
         if scale > 15:
             _label(picture, f"{person.id}: {person.height:.2f} m", (x + radius + 2, y + 4), _INK)
     _label(picture, f"{time:.1f} s    people: {len(people)}", (8, 16), _INK)
     return picture
 
 
-def _colour(identity: int) -> Colour:
+def colour_of(identity: int) -> Colour:
     red, green, blue = colorsys.hsv_to_rgb(identity * 0.618 % 1, 0.85, 245)
     return int(blue), int(green), int(red)
 

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -82,19 +83,22 @@ def run_locally(
     with ExitStack() as stack:
         # Children start before anything that has a thread or an open output, which they would inherit.
         children = stack.enter_context(Children())
-        events = start_processes(children, fusion, nodes, options.out)
+        events = start_processes(
+            children, replace(fusion, reports_commands=options.segments), nodes, options.out
+        )
 
         lengths = [length for length in (node.source.length for node in nodes) if length]
         total = min(filter(None, [max(lengths, default=None), fusion.instants]), default=None)
         progress = stack.enter_context(Progress(title, fusion.area, [node.name for node in nodes], total))
-        video = options.video and stack.enter_context(OverlayVideo(options.video, fusion.area, nodes))
+        shown = fusion.settings if options.segments else None
+        video = options.video and stack.enter_context(OverlayVideo(options.video, fusion.area, nodes, shown))
         stats = Stats()
         stack.callback(lambda: _write_stats(options.stats, stats, children.stop()))
         for report in events:
             stats = report.stats
             progress.update(report)
             if video:
-                video.add(report.result)
+                video.add(report)
             if watch:
                 watch(report)
 

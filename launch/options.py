@@ -24,6 +24,7 @@ class RunOptions:
     cameras: str | None = None
     changes: Sequence[str] = ()  # each is key=value
     select: str | None = None
+    segments: bool = False
 
     def changed(self, settings: ModelSettings) -> ModelSettings:
         content = settings.model_dump()
@@ -46,6 +47,8 @@ class RunOptions:
         return validate(type(settings), content, Path(f"the {self.model} model's settings"))
 
     def check_outputs(self, inputs: Iterable[Path]) -> None:
+        if self.segments and not self.video:
+            raise UserError("--segments draws in the video. Add --video FILE.")
         require_suffix("--video", self.video, VIDEO_SUFFIXES)
         check_outputs({"--out": self.out, "--stats": self.stats, "--video": self.video}, inputs)
 

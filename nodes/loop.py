@@ -10,6 +10,7 @@ from footfall.common import messages
 from footfall.common.camera import Camera
 from footfall.common.errors import RunError
 from footfall.common.messages import pack_map
+from footfall.common.settings import FeatureSettings
 from footfall.common.site import Area, Polygon, camera_fingerprint, fingerprint
 from footfall.common.transport import NodeLink
 from footfall.nodes.observer import FULL_WORK, Observer, warm_up
@@ -35,6 +36,13 @@ class NodeJob:
         """The camera at the size of the source's frames."""
         return self.camera.resized(self.source.size)
 
+    def observer(self, settings: FeatureSettings) -> Observer:
+        observer = Observer(self.framed_camera, self.area, settings, self.masks, self.ignore)
+        if self.empty_scene:
+            frames = itertools.islice(self.empty_scene.frames(), MAX_EMPTY_FRAMES)
+            observer.learn_empty_scene(fit(frame.pixels, self.source.size) for frame in frames)
+        return observer
+
 
 class _StoppedError(Exception):
     pass
@@ -47,10 +55,7 @@ def run_node(link: NodeLink, job: NodeJob) -> None:
         area, calibration = fingerprint(job.area.corners()), camera_fingerprint(job.camera)
         link.send(messages.Hello(camera=job.name, area=area, calibration=calibration))
         settings = _expect(link, messages.Welcome).settings
-        observer = Observer(job.framed_camera, job.area, settings, job.masks, job.ignore)
-        if job.empty_scene:
-            frames = itertools.islice(job.empty_scene.frames(), MAX_EMPTY_FRAMES)
-            observer.learn_empty_scene(fit(frame.pixels, job.source.size) for frame in frames)
+        observer = job.observer(settings)
         link.send(messages.Ready(grid=observer.grid, visible=pack_map(observer.visible)))
         _stream(link, observer, job.source.frames())
         link.send(messages.End())
@@ -71,7 +76,7 @@ def _stream(link: NodeLink, observer: Observer, frames: Iterator[Frame]) -> None
         excluded += time.thread_time() - before
         if frame is None:
             return
-        if number >= messages.COMMAND_LAG:
+        if number:  # Waiting for the answer to the last frame makes a replay the same every time.
             activation = _expect(link, messages.Command).activation()
         maps = observer.observe(frame, activation)
         link.send(messages.Evidence.of(number, frame.time, max(time.process_time() - excluded, 0.0), maps))

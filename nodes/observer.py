@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import cv2
 import numpy as np
 
-from footfall.common.activation import ROLE, SERVED, Activation, Maps, cells_of
+from footfall.common.activation import ROLE, SEGMENT, SERVED, Activation, Maps, cells_of
 from footfall.common.camera import Camera
 from footfall.common.lenses import OpenCVLens
 from footfall.common.settings import DEFAULT, FeatureSettings
@@ -65,7 +65,9 @@ class Observer:
             silhouette, colours, backgrounds = cv2.medianBlur(labels, 3), *background.pictures
         # Features only serve births.
         births = whole or activation.features or regions.show_a_stranger(silhouette)
-        segments = self.segmenter.segment(regions, whole, silhouette, colours, backgrounds)
+        segments = np.zeros(0, SEGMENT)
+        if activation.segment:
+            segments = self.segmenter.segment(regions, whole, silhouette, colours, backgrounds)
         return Maps(silhouette, self._extractor.extract(silhouette) if births else None, tiles, segments)
 
     def _resample_mask(self, pixels: np.ndarray) -> np.ndarray:
@@ -83,5 +85,6 @@ def warm_up() -> None:
     targets = np.array([[1, 1, 1, 0, 0, 1.7, 0.3, SERVED, 1, 1, 0, 0, 0]])
     for time in (0, 1, 2, 2.01):
         observer.observe(
-            Frame(time, np.zeros((32, 32, 3), np.uint8)), Activation(time, False, targets, 1, 0.5)
+            Frame(time, np.zeros((32, 32, 3), np.uint8)),
+            Activation(time, False, targets, 1, 0.5, segment=True),
         )

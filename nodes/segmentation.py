@@ -12,10 +12,11 @@ import numpy as np
 from footfall.common.activation import (
     HEIGHT,
     KEY,
+    OCCLUDED_WEIGHT,
     OCCLUDERS,
     PART_TOPS,
-    ROLE,
     PRESENCE,
+    ROLE,
     SEGMENT,
     SERVED,
     SPREAD,
@@ -35,7 +36,7 @@ ANYONE = np.array([[9.0, 0, 0], np.array([3.5, 0.17, 0.17]) ** 2])  # the mean a
 COLOUR_MEMORY = 25.0  # clear views over which a model is averaged
 CLEARLY = 0.85  # the chance of a cell being someone's, above which it teaches their model
 STRANGER = 0.02  # the prior of someone whom fusion does not know
-SEGMENTED_SPREAD = 0.04  # metres
+CAMERA_SPREAD, SEGMENTED_SPREAD = 0.05, 0.04  # metres of doubt: from the calibration, and once segmented
 WINDOW = 0.3  # metres each side of a median line, in which cells count towards it
 UNSURE_WEIGHT = 0.3
 FAINT = 0.03  # what background under a body counts for in its descriptor, so that camouflage shows
@@ -47,7 +48,8 @@ _PRIOR = np.dtype(
     [
         (name, "f8")
         for name in (
-            "distance", "presence",
+            "distance",
+            "presence",
             "scale",
             "build",
             "middle",
@@ -125,7 +127,9 @@ def _expect(
         prior.presence = people[index, PRESENCE]
         prior.build = math.sqrt(people[index, HEIGHT] / 1.75) * prior.scale
         prior.middle = prior.found = columns / 2 + places[index, 1] / step
-        prior.spread = prior.found_spread = people[index, SPREAD] * prior.scale + 0.5
+        prior.spread = prior.found_spread = (
+            math.hypot(people[index, SPREAD], CAMERA_SPREAD) * prior.scale + 0.5
+        )
         prior.top = (top_pitch - rise / (distance + abs(rise))) / step
         prior.bottom = (top_pitch + eye / (distance + eye)) / step
 
@@ -214,9 +218,7 @@ def _classify(
 
 
 @kernel
-def _median_line(
-    prior: Any, columns: np.ndarray, samples: _Samples, notes: np.ndarray
-) -> tuple[float, float]:
+def _median_line(prior: Any, columns: np.ndarray, samples: _Samples) -> tuple[float, float]:
     """Return the column that halves a segment, with its hidden part filled in, and the segment's quality."""
     stride, window = columns[1] - columns[0], WINDOW * prior.build
     masses = samples.own[:, : len(columns)].sum(axis=0)
@@ -228,9 +230,9 @@ def _median_line(
         score /= 1 + ((centre + 0.5 - prior.middle) / (2 * prior.spread)) ** 2
         if score > best:
             best, middle = score, centre + 0.5
-    shown = filled = sure = spilt = second = 0.0
+    shown = filled = sure = spilt = 0.0
     for _ in range(4):
-        shown = filled = sure = spilt = moment = second = 0.0
+        shown = filled = sure = spilt = moment = 0.0
         for place, column in enumerate(columns):
             apart = column + 0.5 - middle
             inside = min(max((window - abs(apart)) / stride + 0.5, 0.0), 1.0)
@@ -245,13 +247,10 @@ def _median_line(
                     sure += inside * samples.own[line, place] ** 2
                 shown, filled = shown + inside * masses[place], filled + fill
                 moment += (inside * masses[place] + fill) * apart
-                second += (inside * masses[place] + fill) * apart**2
         middle += moment / (shown + filled + 1e-6)
     whole = 2 * HALF_WIDTHS.mean() * prior.build / stride * _ROWS
     shown, filled, sure, spilt = shown / whole, filled / whole, sure / (shown + 1e-6), spilt / whole
-    width = math.sqrt(second / whole / (shown + filled + 1e-6)) / prior.build
-    notes[:] = np.array([shown, filled, sure, spilt, width, (middle - prior.middle) / prior.scale])
-    return middle, min(shown + 0.3 * filled, 1.0) * sure**2 / (1 + 5 * spilt)
+    return middle, min(shown + OCCLUDED_WEIGHT * filled, 1.0) * sure**2 / (1 + 5 * spilt)
 
 
 @kernel
@@ -302,7 +301,9 @@ def _describe(
 
 
 @kernel
-def _paint(middle: float, prior: Any, columns: np.ndarray, samples: _Samples, key: int, owners: np.ndarray) -> None:
+def _paint(
+    middle: float, prior: Any, columns: np.ndarray, samples: _Samples, key: int, owners: np.ndarray
+) -> None:
     tall, wide = (prior.bottom - prior.top) / _ROWS / 2, columns[1] - columns[0]
     for line, place in np.ndindex(_ROWS, len(columns)):
         if samples.own[line, place] > 0.5 and abs(columns[place] + 0.5 - middle) < WINDOW * prior.build:
@@ -348,9 +349,8 @@ def _segment(
         columns = np.arange(first, first + max(int(2 * reach) + 2, 2 * stride), stride)
         _classify(person, near[:found], depended, priors, models, picture, columns, samples)
         segment, count = segments[count], count + 1
-        middle, quality = _median_line(prior, columns, samples, segment.notes)
-        segment.key, segment.served = people[person, KEY], people[person, ROLE] == SERVED
-        segment.column, segment.quality = middle, 255 * quality
+        middle, quality = _median_line(prior, columns, samples)
+        segment.key, segment.column, segment.quality = people[person, KEY], middle, 255 * quality
         _describe(middle, prior, columns, samples, picture, models[person], segment)
         if picture.owners.size:
             _paint(middle, prior, columns, samples, segment.key, picture.owners)

@@ -32,7 +32,7 @@ MARGIN_CHARGE = 0.38
 CERTAIN_MARGIN = 1.5  # from the other cameras, at which a believed person teaches one's trust in full
 NURSING_ROUNDS = 2
 HOPELESS = 0.3  # the share of the energy above which a newborn is given up
-SETTLING_VIEWS = 2  # that must have looked at a newcomer before they are believed, where so many can
+LEAST_VIEWS = 2  # that a person is judged in, and a newcomer before they are believed, where so many see them
 SUSPICIOUS, MOST_UNEXPLAINED = 1.2, 10  # of the price, and places
 _LAST_ROUNDS = 2
 
@@ -57,7 +57,7 @@ class DefaultModel:
         seen = {camera: self._views[camera].seen(maps.tiles) for camera, maps in evidence.items()}
         silhouettes = {camera: (maps.silhouette, seen[camera]) for camera, maps in evidence.items()}
         self.features.update(evidence, seen)
-        self.silhouettes.update(silhouettes, forecast)
+        self.silhouettes.update(silhouettes, forecast.velocities, self._judged_views(forecast))
         self._proposals.begin(forecast)
         beliefs = (LEAST_BELIEF + (1 - LEAST_BELIEF) * forecast.beliefs) * self._settings.track_weight
         self._tracks = (
@@ -86,8 +86,16 @@ class DefaultModel:
             speeds = np.hypot(*tables.velocities[marks].T)
             self._trust.learn(population, views, certainties, speeds, forecast.seconds)
         used = self.features.witnesses(cylinders) & tables.views[marks]
-        settled = used.sum(axis=1) >= np.minimum(self.features.in_view(cylinders).sum(axis=1), SETTLING_VIEWS)
+        settled = used.sum(axis=1) >= np.minimum(self.features.in_view(cylinders).sum(axis=1), LEAST_VIEWS)
         return Sightings(cylinders, margins, explained, used, fits, settled, self._unexplained())
+
+    def _judged_views(self, forecast: Forecast) -> np.ndarray:
+        """Return (marks + 1, cameras). Newcomers, and people whose cameras failed them, take every view."""
+        views = np.zeros((len(forecast.cylinders) + 1, len(self._views)), np.bool_)
+        if forecast.views is not None:
+            views[:-1] = forecast.views & self.features.witnesses(forecast.cylinders)
+        views[views.sum(axis=1) < LEAST_VIEWS] = True
+        return views
 
     def _unexplained(self) -> np.ndarray:
         places = self._proposals.places[: 4 * MOST_UNEXPLAINED]

@@ -15,7 +15,7 @@ class Forecast(NamedTuple):
     covariances: np.ndarray = np.zeros((0, 2, 2))
     height_spreads: np.ndarray = np.zeros(0)
     beliefs: np.ndarray = np.zeros(0)  # from 0, for a doubtful track, to 1
-    views: np.ndarray | None = None  # (marks, cameras): the evidence to be used for each; by default, all
+    views: np.ndarray | None = None  # (marks, cameras): those chosen for each
     seconds: float = 0.0  # that this instant's evidence stands for
 
 

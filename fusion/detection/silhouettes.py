@@ -13,7 +13,6 @@ import numpy as np
 from footfall.common.kernels import kernel
 from footfall.common.upright import BACKGROUND, FOREGROUND
 from footfall.fusion.detection.rig import View, grid_table, stack
-from footfall.fusion.detection.sightings import Forecast
 
 SIDE_AREA, TOP_AREA = 0.6, 0.2  # square metres of a typical person, from the side and from above
 BODY_MIDDLE = 0.9  # metres
@@ -68,7 +67,9 @@ class Silhouettes:
             np.ones((1, len(views)), np.bool_),
         )
 
-    def update(self, maps: Mapping[int, tuple[np.ndarray, np.ndarray]], forecast: Forecast) -> None:
+    def update(
+        self, maps: Mapping[int, tuple[np.ndarray, np.ndarray]], velocities: np.ndarray, views: np.ndarray
+    ) -> None:
         """Take each camera's labels, and the cells that it looked at. The rest get no vote."""
         for camera, (labels, visible) in maps.items():
             grid = self._views[camera].grid
@@ -79,12 +80,9 @@ class Silhouettes:
             _sum_columns(
                 labels, widened, closed, visible, trust, self._weights[camera], rise, gap, self._sums[camera]
             )
-        views = np.ones((len(forecast.cylinders) + 1, len(self._views)), np.bool_)
-        if forecast.views is not None:
-            views[:-1] = forecast.views
         self.tables = self.tables._replace(
             cameras=np.array(sorted(maps), np.int64),
-            velocities=np.vstack([forecast.velocities, [0.0, 0.0]]),
+            velocities=np.vstack([velocities, [0.0, 0.0]]),
             views=views,
         )
 

@@ -36,6 +36,8 @@ def _discriminability(
     for body, camera, part in np.ndindex(shape):
         known = body < len(looks) and looks[body, camera, part, WEIGHT] > 0
         background = max(looks[body, camera, part, CONTRAST], LEAST_DISTANCE) if known else UNKNOWN_DISTANCE
-        weight = weights[body, camera, part]
-        sums[body, camera, part] = (sums[body, camera, part] + max(1 - weight, 0) * background) / max(weight, 1)
+        weight = float(weights[body, camera, part])
+        sums[body, camera, part] = (sums[body, camera, part] + max(1 - weight, 0) * background) / max(
+            weight, 1
+        )
     return sums

@@ -26,11 +26,18 @@ class Offers(NamedTuple):
 
 
 def offers(
-    bodies: Bodies, sight: Visibility, discriminability: np.ndarray, grids: np.ndarray, worths: np.ndarray, variances: np.ndarray
+    bodies: Bodies,
+    sight: Visibility,
+    discriminability: np.ndarray,
+    grids: np.ndarray,
+    worths: np.ndarray,
+    variances: np.ndarray,
 ) -> Offers:
     """`worths` are the learned trust in each camera as a whole."""
     weights = part_weights(bodies.parts)
-    return Offers(*_offers(bodies.parts, bodies.people, weights, *sight, discriminability, grids, worths, variances))
+    return Offers(
+        *_offers(bodies.parts, bodies.people, weights, *sight, discriminability, grids, worths, variances)
+    )
 
 
 @kernel

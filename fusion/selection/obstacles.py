@@ -19,7 +19,7 @@ def clear_distances(view: View, obstacles: Sequence[Obstacle]) -> np.ndarray:
     rays = shapely.linestrings(np.stack(np.broadcast_arrays(eye, ends), axis=1))
     slopes = np.tan(grid.elevation_of(np.arange(grid.rows) + 0.5))[:, None]
     for obstacle in obstacles:
-        outline = shapely.Polygon(obstacle.outline)
+        outline = shapely.make_valid(shapely.Polygon(obstacle.outline))
         hit = np.flatnonzero(shapely.intersects(rays, outline))
         stretches, owners = shapely.get_parts(shapely.intersection(rays[hit], outline), return_index=True)
         near = shapely.distance(stretches, shapely.Point(eye))

@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.common.activation import MOST_OCCLUDERS
+from footfall.common.activation import MOST_OCCLUDERS, OCCLUDED_WEIGHT
 from footfall.common.kernels import Real, inlined, kernel
 from footfall.fusion.selection.information import Offers
 
-OCCLUDED_WEIGHT = 0.3  # lambda, eq. 10
 POWER = 2  # A part-hidden body is not only less evidence, but biased evidence.
 FLOOR_ERROR = 0.01  # metres that no number of views removes, since a walker leans and sways
 WORST_ERROR = 0.5  # with no view at all
@@ -27,7 +26,6 @@ _UNMET = 1e6  # The paper's cost here is infinite, which would stall the loop.
 
 class Demands(NamedTuple):
     bounds: np.ndarray  # eta, in metres. Zero asks for every view.
-    least_views: np.ndarray
     view_costs: np.ndarray  # j1, (bodies, cameras)
     waking_costs: np.ndarray  # (cameras,): paid once, however many bodies then share the camera
     people: int  # The bodies after these are places to watch, which take the cameras that people leave awake.
@@ -106,10 +104,11 @@ def _choose(
     views[:], used[:] = False, False
 
     # The start is the cheapest one or two views that meet the bound or, failing that, come near it.
+    # A person gets two, since one cannot tell them from a ghost.
     best, start = np.inf, (0, 0)
     for index, first in enumerate(useful):
         alone = _plus((0.0, 0.0, 0.0), precisions, body, first, information[body, first] ** POWER)
-        for second in useful[index + (min(demands.least_views[body], len(useful)) > 1) :]:
+        for second in useful[index + (body < demands.people and len(useful) > 1) :]:
             pair = first != second
             error = _error(_plus(alone, precisions, body, second, pair * information[body, second] ** POWER))
             cost = prices[first] + pair * (prices[second] + PAIR_COST)

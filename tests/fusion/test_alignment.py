@@ -2,7 +2,6 @@ import random
 
 import pytest
 
-from footfall.common.messages import COMMAND_LAG
 from footfall.fusion.alignment import Aligner
 
 
@@ -11,11 +10,7 @@ def align(streams, seed=0):
     chance, aligner, instants = random.Random(seed), Aligner(len(streams)), []
     sent, answered = [0] * len(streams), [0] * len(streams)
     while not aligner.exhausted:
-        able = [
-            c
-            for c, times in enumerate(streams)
-            if sent[c] <= len(times) and sent[c] < answered[c] + COMMAND_LAG
-        ]
+        able = [c for c, times in enumerate(streams) if sent[c] <= len(times) and sent[c] == answered[c]]
         camera = chance.choice(able)  # None able would be a deadlock.
         if sent[camera] == len(streams[camera]):
             aligner.end(camera)

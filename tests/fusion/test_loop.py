@@ -56,18 +56,18 @@ def test_the_handshake_refuses_a_misfit_with_the_reason_and_goes_on(job):
         assert len(reports.result()) == 4
 
 
-def test_a_node_takes_each_command_a_fixed_number_of_frames_later(job):
+def test_a_node_waits_for_the_answer_to_each_frame(job):
     with FusionLink() as link, ThreadPoolExecutor(1) as pool:
         node = pool.submit(serve, link.port, job)
         peer, _ = link.receive()
         try:
             link.send(peer, messages.Welcome(settings=DEFAULT.for_nodes()))
-            received = [messages.decode(link.receive()[1]) for _ in range(1 + messages.COMMAND_LAG)]
-            assert [message.kind for message in received] == ["ready", *["evidence"] * messages.COMMAND_LAG]
+            received = [messages.decode(link.receive()[1]) for _ in range(2)]
+            assert [message.kind for message in received] == ["ready", "evidence"]
             for number in range(3):
                 assert not link.waiting(0.2)
                 link.send(peer, messages.Command.of(number, FULL_WORK))
-                assert messages.decode(link.receive()[1]).number == number + messages.COMMAND_LAG
+                assert messages.decode(link.receive()[1]).number == number + 1
         finally:
             link.send(peer, messages.Stop())
         node.result()

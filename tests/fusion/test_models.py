@@ -2,16 +2,20 @@ import numpy as np
 import pytest
 
 from footfall.common.settings import DEFAULT, PAPER, POM
+from footfall.fusion.detection.default_model import DefaultModel
+from footfall.fusion.detection.paper_model import PaperModel
+from footfall.fusion.detection.pom_model import PomModel
 from footfall.fusion.detection.sightings import Forecast
-from footfall.fusion.locator import Locator, build_model
+from footfall.fusion.locator import Locator, build_locator
 from support.footage import AREA, CAMERAS, look_at, observe
 
+MODELS = {type(DEFAULT): DefaultModel, type(PAPER): PaperModel, type(POM): PomModel}
 PEOPLE = np.array([(1.013, 1.527, 1.853), (2.631, 3.308, 1.618), (3.874, 1.942, 1.746), (3.2, 4.2, 1.2)])
 
 
 def locate(people, settings=DEFAULT, cameras=None, seed=0):
     views, evidence = observe(people, settings, cameras)
-    model = build_model(views, AREA, settings)
+    model = MODELS[type(settings)](views, AREA, settings)
     found = model.locate(evidence, Forecast(), np.random.default_rng(seed)).cylinders[:, :3]
     return model, found[np.argsort(found[:, 0])]
 
@@ -60,7 +64,7 @@ def test_pom_finds_people_on_its_lattice_and_nobody_on_an_empty_floor():
 
 @pytest.mark.parametrize("settings", [PAPER, POM], ids=["paper", "pom"])
 def test_a_baseline_gets_no_help_from_the_tracker(settings):
-    locator = Locator(dict(zip(CAMERAS, observe([], settings)[0], strict=True)), AREA, settings, seed=0)
+    locator = build_locator(dict(zip(CAMERAS, observe([], settings)[0], strict=True)), AREA, settings, seed=0)
     for step in range(5):
         assert len(locator.locate(step / 4, observe([(1 + step / 3, 2, 1.75)], settings)[1]).people) == 1
     assert all(order.everything and not len(order.targets) for order in locator.activations)

@@ -89,7 +89,7 @@ before = compiled()
 for settings in MODELS.values():
     nodes = {n: observer.Observer(c, footage.AREA, settings, n == "a") for n, c in footage.CAMERAS.items()}
     views = {n: View(o.grid, unpack_map(pack_map(o.visible), o.grid.shape, 1)) for n, o in nodes.items()}
-    run = locator.Locator(views, footage.AREA, settings, 0)
+    run = locator.build_locator(views, footage.AREA, settings, 0)
     for number in range(3, 18 if settings is MODELS["default"] else 7):
         evidence = {}
         for index, (name, node) in enumerate(nodes.items()):
