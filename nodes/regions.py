@@ -25,7 +25,7 @@ from footfall.common.upright import FOREGROUND, UprightGrid
 
 LIFETIME = 2.0  # seconds after which a command is too old to rest on
 OCCUPIED_RADIUS = 0.4  # metres round a known person in which nothing is learned
-BODY_REACH = 0.35  # metres round a target that are worked on, besides its spread
+BODY_REACH = 0.42  # metres round a target that are worked on, besides its spread
 STRANGE_CELLS = 20  # of foreground away from everyone known, which may be a newcomer
 _HEADROOM = 0.1
 _AGE_IN_SWEEPS = 4.0  # A young background is swept more often, until it is this many periods old.

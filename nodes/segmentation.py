@@ -38,6 +38,7 @@ CLEARLY = 0.85  # the chance of a cell being someone's, above which it teaches t
 STRANGER = 0.02  # the prior of someone whom fusion does not know
 CAMERA_SPREAD, SEGMENTED_SPREAD = 0.05, 0.04  # metres of doubt: from the calibration, and once segmented
 WINDOW = 0.3  # metres each side of a median line, in which cells count towards it
+PASSES, SETTLED = 2, 0.05  # A line that moves more metres than this is segmented again.
 UNSURE_WEIGHT = 0.3
 FAINT = 0.03  # what background under a body counts for in its descriptor, so that camouflage shows
 _ROWS, _COLUMNS, _NEIGHBOURS = 2 * BANDS, 48, 8  # the most that are sampled for one person
@@ -217,6 +218,12 @@ def _classify(
             samples.colours[line, place] = light, blue, red
 
 
+@inlined
+def _within(apart: Real, half: Real, stride: Real) -> Real:
+    """Return how much of a sample's width lies within `half` of a middle."""
+    return min(max((half - abs(apart)) / stride + 0.5, 0.0), 1.0)
+
+
 @kernel
 def _median_line(prior: Any, columns: np.ndarray, samples: _Samples) -> tuple[float, float]:
     """Return the column that halves a segment, with its hidden part filled in, and the segment's quality."""
@@ -230,26 +237,27 @@ def _median_line(prior: Any, columns: np.ndarray, samples: _Samples) -> tuple[fl
         score /= 1 + ((centre + 0.5 - prior.middle) / (2 * prior.spread)) ** 2
         if score > best:
             best, middle = score, centre + 0.5
-    shown = filled = sure = spilt = 0.0
-    for _ in range(4):
-        shown = filled = sure = spilt = moment = 0.0
+    fills, sures = np.zeros((2, len(columns)))
+    for line in range(_ROWS):
+        half = HALF_WIDTHS[line * BANDS // _ROWS] * prior.build
         for place, column in enumerate(columns):
-            apart = column + 0.5 - middle
-            inside = min(max((window - abs(apart)) / stride + 0.5, 0.0), 1.0)
-            spilt += masses[place] * (1 - inside)
-            if inside:
-                fill = 0.0
-                for line in range(_ROWS):
-                    half = HALF_WIDTHS[line * BANDS // _ROWS] * prior.build
-                    fill += samples.hidden[line, place] * min(
-                        max((half - abs(apart)) / stride + 0.5, 0.0), 1.0
-                    )
-                    sure += inside * samples.own[line, place] ** 2
-                shown, filled = shown + inside * masses[place], filled + fill
-                moment += (inside * masses[place] + fill) * apart
-        middle += moment / (shown + filled + 1e-6)
+            fills[place] += samples.hidden[line, place] * _within(column + 0.5 - prior.middle, half, stride)
+            sures[place] += samples.own[line, place] ** 2
+    shown = sure = 0.0
+    for _ in range(3):
+        shown = sure = moment = 0.0
+        for place, column in enumerate(columns):
+            inside = _within(column + 0.5 - middle, window, stride)
+            shown, sure = shown + inside * masses[place], sure + inside * sures[place]
+            moment += (inside * masses[place] + fills[place]) * (column + 0.5 - middle)
+        middle += moment / (shown + fills.sum() + 1e-6)
     whole = 2 * HALF_WIDTHS.mean() * prior.build / stride * _ROWS
-    shown, filled, sure, spilt = shown / whole, filled / whole, sure / (shown + 1e-6), spilt / whole
+    shown, filled, sure, spilt = (
+        shown / whole,
+        fills.sum() / whole,
+        sure / (shown + 1e-6),
+        (masses.sum() - shown) / whole,
+    )
     return middle, min(shown + OCCLUDED_WEIGHT * filled, 1.0) * sure**2 / (1 + 5 * spilt)
 
 
@@ -340,20 +348,23 @@ def _segment(
             if other == person or (
                 touches and beside.top < prior.bottom and beside.bottom > prior.top and others < _NEIGHBOURS
             ):
-                near[found], depended[found] = other, False
+                near[found], depended[found] = other, other == person
                 for key in people[person, OCCLUDERS:]:
-                    depended[found] |= other != person and key == people[other, KEY]
+                    depended[found] |= key == people[other, KEY]
                 found, others = found + 1, others + (other != person)
         stride = max(math.ceil((2 * reach + 2) / _COLUMNS), int(0.035 * prior.scale), 1)
         first = math.floor(prior.middle - reach)
         columns = np.arange(first, first + max(int(2 * reach) + 2, 2 * stride), stride)
-        _classify(person, near[:found], depended, priors, models, picture, columns, samples)
+        for _ in range(PASSES):  # Segment and place inform each other.
+            _classify(person, near[:found], depended, priors, models, picture, columns, samples)
+            middle, quality = _median_line(prior, columns, samples)
+            moved, prior.found = abs(middle - prior.found) / prior.scale, middle
+            prior.found_spread = min(SEGMENTED_SPREAD * prior.scale / (quality + 0.1) + 0.5, prior.spread)
+            if moved < SETTLED or not others:
+                break
         segment, count = segments[count], count + 1
-        middle, quality = _median_line(prior, columns, samples)
         segment.key, segment.column, segment.quality = people[person, KEY], middle, 255 * quality
         _describe(middle, prior, columns, samples, picture, models[person], segment)
         if picture.owners.size:
             _paint(middle, prior, columns, samples, segment.key, picture.owners)
-        prior.found = middle
-        prior.found_spread = min(SEGMENTED_SPREAD * prior.scale / (quality + 0.1) + 0.5, prior.spread)
     return count

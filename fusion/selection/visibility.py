@@ -13,7 +13,7 @@ from footfall.common.activation import PART_TOPS
 from footfall.common.kernels import Real, inlined, kernel
 from footfall.fusion.detection.silhouettes import PATCH
 
-PART_RADII = np.array([0.15, 0.22, 0.09])  # metres, at 1.75 m tall
+PART_RADII = np.array([0.115, 0.2, 0.09])  # metres, at 1.75 m tall
 _X, _Y, _BOTTOM, _TOP, _RADIUS = range(5)
 _THICKNESS = 0.5  # of the radius: what a part's depth adds to each end of its box
 _SAMPLES = ((-0.6, 0.2), (0.6, 0.4), (-0.2, 0.6), (0.2, 0.8))  # across a box from its middle, and down it

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from footfall.common import messages
-from footfall.common.activation import SERVED, Activation
+from footfall.common.activation import SEGMENT, SERVED, Activation, Maps
 from footfall.common.messages import ProtocolError, decode, encode, pack_map, unpack_map
 from footfall.common.settings import DEFAULT
 from footfall.common.upright import UprightGrid
@@ -66,3 +66,25 @@ def test_maps_keep_their_size_and_range():
             assert unpack_map(damaged(data, chance), (30, 40), 2).max() <= 2
         except ProtocolError:
             continue
+
+
+def test_targets_and_evidence_survive_the_wire_and_damage_is_refused():
+    tiles, segments = np.array([[True, False, True]]), np.ones(2, SEGMENT)
+    maps = Maps(np.ones((5, 20), np.uint8), None, tiles, segments)
+    evidence, command = messages.Evidence.of(1, 0.5, 0.1, maps), EXAMPLES[6]
+    np.testing.assert_equal(decode(encode(evidence)).maps((5, 20), (2, 20), 2), maps)
+    np.testing.assert_equal(decode(encode(command)).activation(), Activation(0.5, False, TARGETS))
+    chance, refused = random.Random(3), 0
+    for _ in range(1000):
+        field = chance.choice(["tiles", "silhouette", "segments"])
+        try:
+            targets = (
+                command.model_copy(update={"targets": damaged(command.targets, chance)}).activation().targets
+            )
+            assert (np.abs(targets) < 2**32).all()
+            spoilt = evidence.model_copy(update={field: damaged(getattr(evidence, field), chance)})
+            received = spoilt.maps((5, 20), (2, 20), 2)
+            assert received is None or np.isfinite(received.segments["column"]).all()
+        except ProtocolError:
+            refused += 1
+    assert 500 < refused < 1000

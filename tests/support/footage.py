@@ -51,6 +51,20 @@ def mask_frame(camera, people):
     return Frame(0.0, cv2.cvtColor(draw_mask(camera, people), cv2.COLOR_GRAY2BGR))
 
 
+def painted_frame(camera, people, time, light=1.0):
+    """Draw each (x, y, height, colour) over a mottled floor, with noise."""
+    picture = cv2.resize(np.random.default_rng(0).uniform(120, 160, (12, 16, 3)), camera.size)
+    for *person, colour in sorted(people, key=lambda person: -np.hypot(*(person[:2] - camera.position[:2]))):
+        picture[draw_mask(camera, [person]) > 0] = colour
+    noise = np.random.default_rng(round(100 * time)).normal(0, 2, picture.shape)
+    return Frame(time, np.clip(light * picture + noise, 0, 255).astype(np.uint8))
+
+
+def target(key, person, role, spread=0.1, occluders=()):
+    """Return an activation's row for someone who stands still."""
+    return [key, *person[:2], 0, 0, person[2], spread, role, 1, 1, *(*occluders, 0, 0, 0)[:3]]
+
+
 def observe(people, settings=DEFAULT, cameras=None):
     """Return fusion's views, and the evidence of these people by camera."""
     views, evidence = [], {}
