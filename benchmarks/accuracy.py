@@ -5,7 +5,6 @@
 The tables are models, terms and simulated. Real footage is scored by ../shared/tools/score.py.
 """
 
-import argparse
 import json
 import re
 import statistics
@@ -15,9 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-from running import REAL_SETS, footfall, markdown, python
+from running import DOCS, REAL_SETS, footfall, markdown, python, remake_tables
 
-PAGE = Path(__file__).parents[1] / "docs/accuracy.md"
 PAIRS = {"terrace": "c0,c1", "pets_s1l1": "view1,view2"}  # pets_s2l1 has only two
 TERMS = {
     "nothing": [],
@@ -27,8 +25,9 @@ TERMS = {
     "the height term": ["height_weight=0"],
     "the track term": ["track_weight=0"],
     "trust in each camera": ["learn_trust=false"],
+    "segmentation by colour": ["segment=false"],
 }
-SEEDS = range(3)
+SEEDS = range(4)
 UNTUNED_SEEDS = range(101, 106)
 
 
@@ -36,9 +35,11 @@ UNTUNED_SEEDS = range(101, 106)
 def replayed(shared: Path, name: str, *options: str) -> dict[str, dict[str, float]]:
     folder = shared / "data" / name
     with tempfile.TemporaryDirectory() as scratch:
-        out = Path(scratch, "people.csv")
-        footfall("replay", folder / "site.toml", "--out", out, *options)
-        return json.loads(python(shared / "tools/score.py", folder, out))
+        out, stats = Path(scratch, "people.csv"), Path(scratch, "stats.json")
+        footfall("replay", folder / "site.toml", "--out", out, "--stats", stats, *options)
+        return json.loads(python(shared / "tools/score.py", folder, out)) | {
+            "stats": json.loads(stats.read_text())
+        }
 
 
 def mean_of_seeds(shared: Path, name: str, *options: str) -> dict[str, dict[str, float]]:
@@ -51,7 +52,7 @@ def mean_of_seeds(shared: Path, name: str, *options: str) -> dict[str, dict[str,
 
 
 def cells(figures: dict[str, float], keys: Sequence[str]) -> list[str]:
-    return [f"{figures[key]:.3f}" if key in figures else "" for key in keys]
+    return [f"{figures[key]:.{1 if key == 'switches' else 3}f}" if key in figures else "" for key in keys]
 
 
 def models(shared: Path) -> str:
@@ -61,7 +62,7 @@ def models(shared: Path) -> str:
             scores = mean_of_seeds(shared, name, *options)
         else:
             scores = replayed(shared, name, *options, f"--model={model}")
-        keys = ["moda", "recall", "precision", "mota", "idf1", "position_error"]
+        keys = ["moda", "recall", "precision", "mota", "idf1", "switches", "position_error"]
         return [
             f"`{name}`",
             cameras or "all",
@@ -87,6 +88,7 @@ def models(shared: Path) -> str:
         "precision",
         "MOTA",
         "IDF1",
+        "switches",
         "error (m)",
         "MODA, centre",
     ]
@@ -113,23 +115,11 @@ def simulated(_: Path) -> str:
         for label in ("MODA", "IDF1", "mean position error", "median height error"):
             values = [float(value) for value in re.findall(rf"{label}.* (\S+)", printed)]
             row.append(f"{statistics.mean(values):.3f} ({min(values):.3f} to {max(values):.3f})")
-        table.append(row)
-    return markdown(["scenario", "MODA", "IDF1", "position error (m)", "median height error (m)"], table)
-
-
-def main() -> None:
-    makers = {maker.__name__: maker for maker in (models, terms, simulated)}
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+        table.append([*row, f"{statistics.mean(map(int, re.findall(r'switches +(.+)', printed))):.1f}"])
+    return markdown(
+        ["scenario", "MODA", "IDF1", "position error (m)", "median height error (m)", "switches"], table
     )
-    parser.add_argument("shared", type=Path)
-    parser.add_argument("tables", nargs="*", default=list(makers))
-    options = parser.parse_args()
-    for name in options.tables:
-        table = makers[name](options.shared)
-        print(table, flush=True)
-        PAGE.write_text(re.sub(rf"(<!-- {name} -->\n)(\|.*\n)*", rf"\g<1>{table}\n", PAGE.read_text()))
 
 
 if __name__ == "__main__":
-    main()
+    remake_tables(DOCS / "accuracy.md", __doc__, models, terms, simulated)
