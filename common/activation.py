@@ -52,6 +52,7 @@ class Maps(NamedTuple):
     features: np.ndarray | None  # None unless they were asked for, or the frame is whole
     tiles: np.ndarray  # which were worked on. The maps are zero elsewhere.
     segments: np.ndarray
+    frozen: bool = False  # The picture has stopped changing, so the camera may have failed.
 
 
 def tile_shape(shape: tuple[int, ...]) -> tuple[int, int]:

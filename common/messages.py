@@ -70,6 +70,7 @@ class Evidence(Table):
     number: _Number
     time: float
     cpu: float = Field(ge=0)
+    frozen: bool = False
     tiles: bytes = b""
     silhouette: bytes = b""
     features: bytes = b""
@@ -83,6 +84,7 @@ class Evidence(Table):
             number=number,
             time=time,
             cpu=cpu,
+            frozen=maps.frozen,
             tiles=np.packbits(maps.tiles).tobytes(),
             silhouette=pack_map(maps.silhouette),
             features=b"" if maps.features is None else pack_map(maps.features),
@@ -104,6 +106,7 @@ class Evidence(Table):
             unpack_map(self.features, feature_shape, levels) if self.features else None,
             tiles.view(np.bool_).reshape(rows, columns),
             segments,
+            self.frozen,
         )
 
 
@@ -114,7 +117,7 @@ class End(Table):
 
 
 class Command(Table):
-    """Fusion to node, once for each frame: its whole activation, so that a lost one does no harm."""
+    """Fusion to node, once for each frame: its whole activation, which builds on no earlier one."""
 
     kind: Literal["command"] = "command"
     answers: _Number

@@ -29,7 +29,7 @@ from footfall.common.tables import read_toml, validate
 
 MAX_CAMERAS = 256
 MAX_AREA_SIDE = 500.0
-_NEAR_THE_AREA = 5.0  # metres
+_NEAR_THE_AREA = 50.0  # metres
 
 
 def _beside_file(path: Path, info: ValidationInfo) -> Path:
@@ -135,10 +135,12 @@ class Site(Layout):
     def _layout_is_on_this_floor(self) -> Self:
         shapes = {f"portals[{index}].line": portal.line for index, portal in enumerate(self.portals)}
         shapes |= {f"zones[{index}].outline": zone.outline for index, zone in enumerate(self.zones)}
-        low, high = self.area.corners(_NEAR_THE_AREA)
+        shapes |= {f"obstacles[{index}].outline": one.outline for index, one in enumerate(self.obstacles)}
         for key, points in shapes.items():
-            if (np.max(points, axis=0) < low).any() or (np.min(points, axis=0) > high).any():
-                raise ValueError(f"{key}: it lies far from the area. Write its points in the area's metres")
+            if not self.area.contains(np.array(points), _NEAR_THE_AREA).all():
+                raise ValueError(
+                    f"{key}: a point is over {_NEAR_THE_AREA:g} m from the area. Write them in metres"
+                )
         return self
 
     def files(self) -> list[Path]:

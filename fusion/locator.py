@@ -58,7 +58,7 @@ class Locator:
         seed: int,
         layout: Layout = OPEN_FLOOR,
     ) -> None:
-        self._names, self._area, self._segment = list(views), area, settings.segment
+        self._names, self._area, self._settings = list(views), area, settings
         self._model = DefaultModel(list(views.values()), area, settings)
         self._tracker = Tracker(np.array([view.grid.position for view in views.values()]))
         self._appearances, self._lines = Appearances(len(views)), MedianLines(len(views))
@@ -75,30 +75,36 @@ class Locator:
         evidence, forecast = _evidence(answers), self._tracker.predict(time)
         keys = self._tracker.tracks["key"].copy()
         chosen = self.plan.views(keys) if self.plan else np.zeros((0, len(self._names)), np.bool_)
-        forecast = forecast._replace(views=chosen)
+        forecast = forecast._replace(views=chosen | (self._settings.select == "all"))
         self._appearances.update(keys, evidence)
         lines = self._lines.gather(keys, evidence, forecast, self._model.silhouettes.tables)
         sightings = self._model.locate(
-            evidence, lines.sharpened(forecast) if self._segment else forecast, self._random
+            evidence, lines.sharpened(forecast) if self._settings.segment else forecast, self._random
         )
-        tracks = self._tracker.update(sightings, *((lines, self._appearances) if self._segment else ()))
+        tracks = self._tracker.update(
+            sightings, *((lines, self._appearances) if self._settings.segment else ())
+        )
         self._lines.learn(lines, *self._tracker.matches)
 
-        obeyed, plan = self.plan, self._replan(time, forecast.seconds, list(answers), sightings.unexplained)
+        obeyed, plan = self.plan, self._replan(time, forecast.seconds, answers, sightings.unexplained)
         views = _views(tracks, sightings)
         errors, occluders = (obeyed or plan).account(tracks["key"], views)
         if np.isnan(errors).any():  # Newcomers were in no plan until now.
             errors = np.where(np.isnan(errors), plan.account(tracks["key"], views)[0], errors)
+        missing = tracks["sighting"] < 0
+        errors[missing] = np.sqrt(tracks["covariance"][missing, 0, 0] + tracks["covariance"][missing, 1, 1])
         self.ids = ids = dict(tracks[["key", "id"]].tolist())
         depends_on = [tuple(sorted({ids[key] for key in each if key in ids})) for each in occluders]
         cylinders = np.column_stack([tracks["state"][:, :2], tracks["height"]])
         return _result(time, self._area, tracks, cylinders, views, self._names, depends_on, errors.tolist())
 
-    def _replan(self, time: float, seconds: float, answered: list[int], unexplained: np.ndarray) -> Plan:
+    def _replan(
+        self, time: float, seconds: float, answers: Mapping[int, Maps | None], unexplained: np.ndarray
+    ) -> Plan:
         started = thread_time()
         targets = self._targeting.targets(time, seconds, self._tracker.tracks, unexplained)
         looks = self._appearances.of(targets.keys[: targets.bodies.people])
-        self.plan = self._planner.plan(time, targets, answered, looks, self._lines.variances)
+        self.plan = self._planner.plan(time, targets, answers, looks, self._lines.variances)
         self.activations = self.plan.activations
         self.planning_seconds += thread_time() - started
         return self.plan

@@ -10,7 +10,7 @@ NEWCOMER_SPREAD = 0.5  # metres
 UNLIKE, UNKNOWN = 0.6, 0.3  # differences of colour: too much, and what is taken where none is known
 # Someone can be found twice, just before their old track is lost. So a track this young, in seconds, may
 # still give up its own id for that of an older one, missing for about this long.
-YOUNG, MISSING = 0.8, 0.15
+YOUNG, MISSING = 1.4, 0.15
 
 
 def recognize(tracks: np.ndarray, believed: np.ndarray, appearances: Appearances) -> np.ndarray:

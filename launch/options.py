@@ -36,13 +36,15 @@ class RunOptions:
             )
         for change in self.changes:
             key, _, value = change.lower().removeprefix(f"{self.model}.").partition("=")
+            if re.fullmatch(r"\s*(?!true|false|inf|nan)[a-z]+\s*", value):
+                value = f'"{value.strip()}"'
             try:
                 content |= {
                     key.strip(): tomllib.loads("value = " + re.sub(r"(?<!\d)\.(?=\d)", "0.", value))["value"]
                 }
             except (tomllib.TOMLDecodeError, RecursionError):
                 raise UserError(
-                    f"cannot read the setting {change!r:.60}. Write key=value, such as price=0.4."
+                    f"cannot read the setting {change!r:.60}. Write key=value, as in price=0.4 or attend=[1]."
                 ) from None
         return validate(type(settings), content, Path(f"the {self.model} model's settings"))
 

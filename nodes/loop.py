@@ -77,7 +77,10 @@ def _stream(link: NodeLink, observer: Observer, frames: Iterator[Frame]) -> None
         if frame is None:
             return
         if number:  # Waiting for the answer to the last frame makes a replay the same every time.
-            activation = _expect(link, messages.Command).activation()
+            command = _expect(link, messages.Command)
+            if command.answers != number - 1:
+                raise messages.ProtocolError(f"its command for frame {command.answers} is out of order")
+            activation = command.activation()
         maps = observer.observe(frame, activation)
         link.send(messages.Evidence.of(number, frame.time, max(time.process_time() - excluded, 0.0), maps))
 

@@ -20,6 +20,8 @@ from footfall.nodes.segmentation import Segmenter
 from footfall.nodes.sources import Frame
 
 FULL_WORK = Activation()
+FROZEN_SECONDS = 0.45  # Sound cameras repeat a frame now and then.
+_SAMPLE_STRIDE = 32  # pixels
 
 
 class Observer:
@@ -36,7 +38,8 @@ class Observer:
         self._background = None if masks else BackgroundModel(self.visible)
         self._extractor = FeatureExtractor(self.grid, settings)
         self.segmenter = Segmenter(self.grid)
-        self._time = -math.inf
+        self._time = self._changed = -math.inf
+        self._sample = b""
 
     def learn_empty_scene(self, pictures: Iterable[np.ndarray]) -> None:
         if self._background is not None:
@@ -68,7 +71,19 @@ class Observer:
         segments = np.zeros(0, SEGMENT)
         if activation.segment:
             segments = self.segmenter.segment(regions, whole, silhouette, colours, backgrounds)
-        return Maps(silhouette, self._extractor.extract(silhouette) if births else None, tiles, segments)
+        return Maps(
+            silhouette,
+            self._extractor.extract(silhouette) if births else None,
+            tiles,
+            segments,
+            self._frozen(frame),
+        )
+
+    def _frozen(self, frame: Frame) -> bool:
+        sample = frame.pixels[::_SAMPLE_STRIDE, ::_SAMPLE_STRIDE, 1].tobytes()
+        if sample != self._sample:
+            self._sample, self._changed = sample, frame.time
+        return self._background is not None and frame.time - self._changed > FROZEN_SECONDS
 
     def _resample_mask(self, pixels: np.ndarray) -> np.ndarray:
         grey = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)

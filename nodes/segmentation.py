@@ -136,6 +136,13 @@ def _expect(
 
 
 @inlined
+def _offset(column: Real, origin: Real, picture: _Picture) -> Real:
+    """Return the columns from `origin`, by the short way round if the grid joins up."""
+    width = picture.silhouette.shape[1]
+    return column - origin - picture.wraps * width * np.rint((column - origin) / width)
+
+
+@inlined
 def _covers(apart: Real, half: Real, spread: Real) -> Real:
     """Return the chance that a body covers a column this far from where its middle is expected."""
     blur = 2 * spread
@@ -182,6 +189,7 @@ def _classify(
         middles[which], spreads[which] = (
             (prior.found, prior.found_spread) if depended[which] else (prior.middle, prior.spread)
         )
+        middles[which] = own.middle + _offset(middles[which], own.middle, picture)
     samples.own[:], samples.hidden[:], samples.cells[:] = 0, 0, -1
     for line in range(_ROWS):
         row = own.bottom - (line + 0.5) / _ROWS * (own.bottom - own.top)
@@ -342,7 +350,7 @@ def _segment(
         for other in by_distance:
             beside = priors[other]
             touches = (
-                abs(beside.middle - prior.middle)
+                abs(_offset(beside.middle, prior.middle, picture))
                 < reach + HALF_WIDTHS.max() * beside.build + 2 * beside.spread
             )
             if other == person or (

@@ -24,6 +24,7 @@ LEAST_TRUST, STEEPNESS = 0.1, 1.5
 HALF_TRUST_STRAY = 0.1  # the share of time with stray foreground at which it counts half
 STANDING = 0.3  # metres a second. Someone who stands teaches less, being the same lesson again.
 COUNT_MEMORIES = np.array([10.0, 10.0, 1.5, 1.5])  # seconds, for each of a whole camera's counts
+LONGEST_REST = 0.5  # seconds that one frame of a resting camera can teach for
 COUNT_PRIOR = 40.0  # patch-seconds: about one person for a second
 # A camera that shows less than these shares of the people that it should is, if it shows others instead,
 # out of step or out of place; and in any case, covered or frozen.
@@ -50,7 +51,7 @@ class Trust:
         )
         self._worths = silhouettes.worths
         self._counts = np.zeros((len(steps), 4))  # of `_tally`, in patch-seconds
-        self._turn = 0
+        self._turn, self._rested = 0, np.zeros(len(steps))
 
     def learn(
         self,
@@ -65,9 +66,11 @@ class Trust:
         `certainties` (cameras, people) run from 0 to 1, by what the other cameras say of each.
         """
         lessons = np.ascontiguousarray(certainties * np.minimum(STANDING + speeds, 1))
+        self._rested += seconds
         for camera, view in views.items():
-            counts = _tally(*view, lessons[camera], seconds, self._tallies[camera], self._weights[camera])
-            self._counts[camera] += (counts - self._counts[camera] / COUNT_MEMORIES) * seconds
+            span, self._rested[camera] = min(self._rested[camera], max(seconds, LONGEST_REST)), 0
+            counts = _tally(*view, lessons[camera], span, self._tallies[camera], self._weights[camera])
+            self._counts[camera] += (counts - self._counts[camera] / COUNT_MEMORIES) * span
         if not views:
             return
         stray, foreground, shown, expected = self._counts.T

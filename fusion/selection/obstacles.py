@@ -27,5 +27,6 @@ def clear_distances(view: View, obstacles: Sequence[Obstacle]) -> np.ndarray:
         landing = np.where(slopes < 0, (obstacle.height - height) / np.minimum(slopes, -1e-9), np.inf)
         met = np.where(height + slopes * near <= obstacle.height, near, np.maximum(landing, near))
         met[met > near + shapely.length(stretches)] = np.inf
+        met[:, (near < 1e-6) & (height <= obstacle.height)] = np.inf  # The camera is mounted on this.
         np.minimum.at(distances.T, hit[owners], met.T)
     return distances

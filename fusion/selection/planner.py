@@ -1,17 +1,18 @@
 """One instant's plan: targets in; each person's cameras and each node's activation out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from footfall.common.activation import KEY, KNOWN, OCCLUDERS, ROLE, SERVED, Activation, rows_of
+from footfall.common.activation import KEY, KNOWN, OCCLUDERS, ROLE, SERVED, Activation, Maps, rows_of
 from footfall.common.kernels import kernel
 from footfall.common.settings import DefaultSettings
 from footfall.common.site import Obstacle
 from footfall.fusion.detection.rig import View, stack
 from footfall.fusion.detection.silhouettes import Silhouettes
 from footfall.fusion.selection.confusion import discriminability
+from footfall.fusion.selection.health import Health
 from footfall.fusion.selection.information import Offers, offers
 from footfall.fusion.selection.obstacles import clear_distances
 from footfall.fusion.selection.optimizer import Demands, Selection, expected_errors, select
@@ -21,7 +22,6 @@ from footfall.fusion.selection.visibility import Scenery, visibility
 WAKING_COST = 1.0  # in views
 # What is saved by keeping a camera awake, and with the same person, so that choices do not flap:
 AWAKE_SAVING, KEEPING_SAVING = 0.5, 0.3
-SILENCE = 0.25  # seconds without a frame, after which a camera is planned round
 RANDOM_SECONDS = 1.0  # for which the random baseline keeps a choice
 
 
@@ -63,19 +63,23 @@ class Planner:
         for part, view in zip(parts, views, strict=True):
             part[:] = clear_distances(view, obstacles)
         self.scenery = Scenery(silhouettes.tables.grids, distances, starts, *silhouettes.all_trust)
-        self._heard = np.full(len(views), -np.inf)
+        self._health = Health(len(views))
         self._last: Plan | None = None
 
     def plan(
-        self, time: float, targets: Targets, answered: list[int], looks: np.ndarray, variances: np.ndarray
+        self,
+        time: float,
+        targets: Targets,
+        answers: Mapping[int, Maps | None],
+        looks: np.ndarray,
+        variances: np.ndarray,
     ) -> Plan:
         """`looks` are the people's, and `variances` those of each camera's median lines."""
-        self._heard[answered] = time
-        bodies, settings, cameras = targets.bodies, self._settings, len(self._heard)
-        sight = visibility(bodies, self.scenery, np.flatnonzero(time - self._heard <= SILENCE))
-        worths = self._worths.min(axis=1)
+        worths = self._health.update(time, answers) * self._worths.min(axis=1)
+        bodies, settings, cameras = targets.bodies, self._settings, len(worths)
+        sight = visibility(bodies, self.scenery, np.flatnonzero(worths))
         offered = offers(bodies, sight, discriminability(sight, looks), self.scenery.grids, worths, variances)
-        if not settings.dependencies:
+        if not (settings.dependencies and settings.segment):
             offered.hidden[:] = 0
 
         kept = self._last.views(targets.keys) if self._last else np.zeros((len(targets.keys), cameras))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from footfall.common.calibration import calibration_text
 from footfall.common.settings import MODELS
+from footfall.common.site import Layout
 from footfall.launch.evaluation.rules import MATCH_RADIUS
 from footfall.launch.options import make_folder, plain_stem
 from footfall.launch.processes import Children, Tell
@@ -18,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def export(simulation: Simulation, folder: Path) -> None:
-    world, nodes, settings, _ = simulation
+    world, nodes, settings, layout = simulation
     make_folder("--export", folder / "calibration")
     stems = [f"{index + 1:02}_{plain_stem(node.name)}" for index, node in enumerate(nodes)]
     videos = [(node, folder / f"{stem}.mp4") for node, stem in zip(nodes, stems, strict=True)]
@@ -44,6 +45,9 @@ def export(simulation: Simulation, folder: Path) -> None:
         f"{key} = {json.dumps(value)}\n" for key, value in settings if value != getattr(usual, key)
     ]:
         site += f"\n[{model}]\n{''.join(changes)}"
+    for kind in Layout.model_fields:
+        for entry in getattr(layout, kind):
+            site += f"\n[[{kind}]]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in entry)
     for node, stem in zip(nodes, stems, strict=True):
         calibration = f"calibration/{stem}.xml"
         (folder / calibration).write_text(calibration_text(node.framed_camera))

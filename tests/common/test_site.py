@@ -39,10 +39,15 @@ def test_a_changed_setting_keeps_the_other_defaults(tmp_path):
         (SITE + "fps = true", r"cameras\[0\].fps"),
         (SITE + CAMERA, r"cameras\[1\].name: 'a' is used twice"),
         (SITE + CAMERA * 300, "at most 256"),
+        (SITE + "[[portals]]\nline = [[0, 0], [0, 600]]", r"portals\[0\].line: .*in metres"),
+        (
+            SITE + "[[obstacles]]\noutline = [[0, 0], [1, 1]]\nheight = 1",
+            r"obstacles\[0\].outline: .*at least 3",
+        ),
         (SITE + "oops", "not valid TOML"),
         ("a = " + "[" * 5000, "nest too deeply"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_a_mistake_names_the_file_and_the_key(tmp_path, text, message):
     with pytest.raises(UserError, match=f"site.toml: .*{message}"):

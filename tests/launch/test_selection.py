@@ -52,7 +52,9 @@ def test_nobody_slips_in_through_a_door_or_out_of_nowhere(tmp_path):
     assert min(row["time"] for row in rows if row["x"] > 4.7 and row["time"] > 5) <= 8.35 + 2
 
 
-@pytest.mark.parametrize("kind", ['"covered"', '"dropped"\nshare = 1'], ids=["covered", "silent"])
+@pytest.mark.parametrize(
+    "kind", ['"covered"', '"frozen"', '"dropped"\nshare = 1'], ids=["covered", "frozen", "silent"]
+)
 def test_others_take_over_when_a_persons_cameras_fail(tmp_path, kind):
     [serving] = [row["cameras"] for row in room(tmp_path, circling(9), seconds=5.1) if row["time"] == 5]
     trouble = "".join(
@@ -84,6 +86,7 @@ def test_portals_obstacles_and_zones_come_from_the_site_file(small_site, tmp_pat
     ("options", "message"),
     [
         (["--model", "pom", "--select", "cost"], "--select: the pom model is a baseline"),
+        (["--set", "select=best"], "select: Input should be 'cost'"),
         (["--segments"], "Add --video"),
         (["--set", "error_bound=3"], "error_bound"),
     ],

@@ -48,7 +48,9 @@ def plan_for(planner, people, bounds, looks=None, time=0.0, answered=None):
     rows[:, 0] = keys = np.arange(count) + 1
     targets = Targets(rows, bodies_of(people), np.ones(count) * bounds, keys, 0)
     looks = distinct_looks(count, cameras) if looks is None else looks
-    return planner.plan(time, targets, answered or list(range(cameras)), looks, np.full(cameras, 0.01**2))
+    return planner.plan(
+        time, targets, dict.fromkeys(answered or range(cameras)), looks, np.full(cameras, 0.01**2)
+    )
 
 
 def predicted_and_drawn(simulation, times):

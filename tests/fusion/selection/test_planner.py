@@ -170,6 +170,7 @@ def test_people_share_cameras_and_keep_them_as_they_walk():
 
 def test_a_silent_camera_is_planned_round():
     planner, person = planner_for(ring(6)), [(0, 0, 1.8)]
+    plan_for(planner, person, 0.03, time=-0.1)
     first = plan_for(planner, person, 0.03).selection.views[0]
     views = plan_for(
         planner, person, 0.03, time=0.3, answered=np.flatnonzero(~first).tolist()
@@ -186,3 +187,9 @@ def test_attention_and_doubt_tighten_the_bound():
     settings = DEFAULT.model_copy(update={"attend": [2], "attention_bound": 0.01, "error_bound": 0.05})
     targets = Targeting(FLOOR, layout, settings).targets(0, 0.1, tracks, np.zeros((0, 2)))
     np.testing.assert_allclose(targets.bounds[:5], [0.05, 0.01, 0.02, 0.03, 0.03])
+
+
+def test_a_slow_camera_is_not_taken_for_silent_between_its_frames():
+    planner = planner_for(ring(3))
+    plans = [plan_for(planner, [(0, 0, 1.8)], 0, time=step / 5, answered=[step % 3]) for step in range(9)]
+    assert all(plan.selection.views.all() for plan in plans[2:])

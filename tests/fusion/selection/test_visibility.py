@@ -58,3 +58,10 @@ def test_a_body_of_many_parts_can_hide_itself():
     body = Bodies(np.array([[trunk, before, beside, behind, head]]), 0.04 * np.eye(2)[None], np.ones(1), 1)
     unhidden = visibility(body, planner_for([LEVEL]).scenery, np.array([0])).unhidden[0, 0]
     np.testing.assert_allclose(unhidden, [0.88, 1, 1, 0, 1], atol=0.03)
+
+
+def test_a_camera_sees_out_of_the_pillar_that_it_is_mounted_on():
+    pillar = Obstacle(outline=[(-8.4, -0.2), (-7.97, -0.2), (-7.97, 0.2), (-8.4, 0.2)], height=5)
+    assert visible_shares(
+        planner_for([HIGH], obstacles=[pillar]), bodies_of([(2, 0.1, 1.8)])
+    ) == pytest.approx(1)
