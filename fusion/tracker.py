@@ -16,7 +16,7 @@ FIRST_SPEED = 1.0  # metres a second: the spread of a newcomer's velocity
 ACROSS_ERROR = 0.12  # metres across a camera's line of sight, for a whole body in view
 RANGE_ERROR = 0.08  # metres more along it, for each camera height of distance
 WORST_ERROR = 0.5  # for someone wholly hidden
-SLACK = 0.12  # metres by which a silhouette's best place wanders round a person's path
+SLACK = 0.16  # metres by which a silhouette's best place wanders round a person's path
 HEIGHT_ERROR = 0.1
 HEIGHT_MEMORY = 20.0  # seconds of clear views over which a height is averaged
 

@@ -91,7 +91,9 @@ class Planner:
             selection = _at_random(selection, offered, targets.keys[: bodies.people], time)
 
         everything = settings.select == "all"
-        rows, ends = _by_camera(targets.rows, *selection[:3], offered.occluders, bodies.people, everything)
+        rows, ends = _by_camera(
+            targets.rows, *selection[:3], offered.occluders, sight.open.sum(axis=2), bodies.people, everything
+        )
         suspicious = np.any(selection.views[bodies.people :][: targets.suspects], 0).ravel().tolist()
         activations = [
             Activation(
@@ -126,6 +128,7 @@ def _by_camera(
     views: np.ndarray,
     dependencies: np.ndarray,
     occluders: np.ndarray,
+    in_view: np.ndarray,
     people: int,
     everything: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -134,7 +137,7 @@ def _by_camera(
     for camera in range(views.shape[1]):
         count = ends[camera]
         for body in order:
-            if body < people or (views[body, camera] and not everything):
+            if in_view[body, camera] > 0 if body < people else views[body, camera] and not everything:
                 for column in range(targets.shape[1]):
                     rows[count, column] = targets[body, column]
                 if body < people:

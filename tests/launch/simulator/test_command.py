@@ -42,14 +42,16 @@ def test_a_users_own_rig_is_simulated_before_it_has_footage(own_site):
     assert summary(footfall("sim", own_site, "--seconds", 10))["MODA"] > 0.8
 
 
-def test_an_export_keeps_the_sites_settings_and_ignored_regions(own_site, tmp_path):
+def test_an_export_keeps_the_sites_settings_portals_and_ignored_regions(own_site, tmp_path):
     own_site.write_text(
         own_site.read_text() + "ignore = [[[0, 0], [50, 0], [0, 50]]]\n[default]\nprice = 0.5\n"
+        "[[portals]]\nline = [[0, 1], [0, 2]]\n"
     )
     footfall("sim", own_site, "--seconds", 0.2, "--set", "birth_map=False", "--export", tmp_path / "out")
     site = read_site(tmp_path / "out/site.toml")
     assert (site.default.price, site.default.birth_map) == (0.5, False)
     assert site.cameras[2].ignore == [[(0, 0), (50, 0), (0, 50)]]
+    assert site.portals[0].line == [(0, 1), (0, 2)]
 
 
 def test_a_shown_scenario_can_be_copied_and_run(tmp_path):
