@@ -28,7 +28,7 @@ MEMORY = 2.5  # seconds for which a missing person keeps their identity
 ABSENT = 0.5  # and after which, where there are colours, only those can win it back
 
 # The score starts from a newcomer's margin, and then moves each second by the margin's excess.
-FIRST_WEIGHT, FIRST_NEUTRAL = 1.5, 1.9
+FIRST_WEIGHT, FIRST_NEUTRAL = 1.5, 1.7
 EVIDENCE_RATE, NEUTRAL = 4.0, 0.95
 MISS_RATE = 4.0
 LOWEST_SCORE, FULL_BELIEF, HIGHEST_SCORE = -3.0, 3.0, 6.0
@@ -77,6 +77,7 @@ class Tracker:
         tracks["sighting"] = -1
         tracks["sighting"][rows], tracks["unseen"][rows] = columns, 0
         self._weigh(rows, sightings.margins[columns])
+        tracks["margin"][rows] = sightings.margins[columns]
         fits = np.broadcast_to(sightings.fits, len(errors))[columns]
         tracks["fit"][rows] += (fits - tracks["fit"][rows]) * min(self._seconds / FIT_MEMORY, 1)
         cylinders, spreads = sightings.cylinders[columns], errors[columns]
@@ -96,9 +97,9 @@ class Tracker:
         self.tracks = tracks = np.append(tracks[kept], new)
         believed = tracks["sighting"] >= 0
         if self._judges:
-            believed = (tracks["score"] > 0) & (tracks["unseen"] <= COAST)
+            believed = (tracks["score"] > 0) & (tracks["unseen"] <= np.minimum(COAST, tracks["age"] / 2))
             settled = np.append(np.broadcast_to(sightings.settled, len(errors)), False)
-            believed &= (tracks["id"] > 0) | settled[tracks["sighting"]]
+            believed &= (tracks["age"] > 0) | settled[tracks["sighting"]]
         if appearances:
             believed = recognize(tracks, believed, appearances)
         unnamed = np.flatnonzero(believed & (tracks["id"] == 0))

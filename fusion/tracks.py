@@ -12,6 +12,7 @@ TRACK = np.dtype(
         ("height_seconds", "f8"),  # of clear views that the height rests on
         ("score", "f8"),  # log-odds that this is a person
         ("fit", "f8"),  # a running mean of the sightings'
+        ("margin", "f8"),  # of its last sighting
         ("age", "f8"),  # seconds
         ("unseen", "f8"),  # seconds
         ("origin", "f8", 2),

@@ -20,7 +20,7 @@ from footfall.nodes.segmentation import Segmenter
 from footfall.nodes.sources import Frame
 
 FULL_WORK = Activation()
-FROZEN_SECONDS = 0.45  # Sound cameras repeat a frame now and then.
+FROZEN_SECONDS = 0.25  # Sound cameras repeat a frame now and then.
 _SAMPLE_STRIDE = 32  # pixels
 
 

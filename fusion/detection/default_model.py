@@ -32,7 +32,8 @@ MARGIN_CHARGE = 0.38
 CERTAIN_MARGIN = 1.5  # from the other cameras, at which a believed person teaches one's trust in full
 NURSING_ROUNDS = 2
 HOPELESS = 0.3  # the share of the energy above which a newborn is given up
-LEAST_VIEWS = 2  # that a person is judged in, and a newcomer before they are believed, where so many see them
+LEAST_VIEWS = 2  # that a person is judged in
+SETTLING_VIEWS = 3  # for a newcomer to be believed at first sight, where so many see them
 SUSPICIOUS, MOST_UNEXPLAINED = 1.2, 10  # of the price, and places
 _LAST_ROUNDS = 2
 
@@ -86,7 +87,7 @@ class DefaultModel:
             speeds = np.hypot(*tables.velocities[marks].T)
             self._trust.learn(population, views, certainties, speeds, forecast.seconds)
         used = self.features.witnesses(cylinders) & tables.views[marks]
-        settled = used.sum(axis=1) >= np.minimum(self.features.in_view(cylinders).sum(axis=1), LEAST_VIEWS)
+        settled = used.sum(axis=1) >= np.minimum(self.features.in_view(cylinders).sum(axis=1), SETTLING_VIEWS)
         return Sightings(cylinders, margins, explained, used, fits, settled, self._unexplained())
 
     def _judged_views(self, forecast: Forecast) -> np.ndarray:

@@ -30,6 +30,7 @@ from footfall.fusion.tracks import COAST, advanced
 
 SEARCH = 1.0  # seconds for which the cameras look for someone who is missing
 SURE = 3.0  # the score under which a track is in doubt
+VANISHED = 0.5  # the margin under which someone's cameras no longer show them
 STEADY = 0.108  # metres of doubt in a forecast, past which the bound tightens: the views are in doubt too
 URGENCY, OUTSIDE = 0.6, 1.5  # of the bound: for someone in doubt or missing, and for someone outside the area
 LONGEST_STAY = 1200.0  # seconds in one place, after which a person is taken for a chair that was moved
@@ -113,6 +114,8 @@ def _targets(
         bounds[index] = (
             bound * (1 if inside else OUTSIDE) * (URGENCY if track.unseen or track.score < SURE else 1)
         )
+        if inside and track.score >= SURE and (track.unseen or track.margin < VANISHED):
+            bounds[index] = 0  # Their cameras may have failed, so every other one is asked.
         bounds[index] *= min(STEADY / row[SPREAD], 1)
     for place in range(len(places)):
         index, portal = len(tracks) + place, place >= suspects

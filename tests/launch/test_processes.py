@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import footfall as package
-from support.commands import footfall, read_rows, start, wait_until
+from support.commands import footfall, start, wait_until
 
 
 def running(process):
@@ -63,7 +63,7 @@ def test_no_process_is_left_and_the_rows_are_kept(long_run, blow, status, messag
     assert (run.returncode, message in errors, "Traceback" in errors) == (status, True, False)
     assert out.read_text().startswith(before)
     assert (out.parent / "s.json").exists() == (status > 0)
-    assert len({len(row) for row in read_rows(out)}) == 1
+    assert {line.count(",") for line in out.read_text().splitlines()} == {10}
 
 
 def test_a_full_disk_is_a_clear_failure(small_site):

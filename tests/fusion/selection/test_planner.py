@@ -182,11 +182,11 @@ def test_attention_and_doubt_tighten_the_bound():
     tracks = np.zeros(5, TRACK)
     tracks["key"] = tracks["id"] = np.arange(5) + 1
     tracks["state"][:, 0], tracks["height"], tracks["score"] = [-3, -2, 2.5, 0, 1], 1.7, [6, 6, 6, 6, 0.5]
-    tracks["unseen"][3] = 0.1
+    tracks["margin"] = [5, 5, 5, 0.2, 5]
     layout = Layout(zones=[Zone(outline=[(2, -1), (3, -1), (3, 1), (2, 1)], error_bound=0.02)])
     settings = DEFAULT.model_copy(update={"attend": [2], "attention_bound": 0.01, "error_bound": 0.05})
     targets = Targeting(FLOOR, layout, settings).targets(0, 0.1, tracks, np.zeros((0, 2)))
-    np.testing.assert_allclose(targets.bounds[:5], [0.05, 0.01, 0.02, 0.03, 0.03])
+    np.testing.assert_allclose(targets.bounds[:5], [0.05, 0.01, 0.02, 0, 0.03])
 
 
 def test_a_slow_camera_is_not_taken_for_silent_between_its_frames():

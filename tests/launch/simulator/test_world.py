@@ -17,7 +17,7 @@ from support.scenarios import load, write_yard
     ],
 )
 def test_no_built_in_scenario_gets_easier(name, size, cameras, people):
-    world, nodes, _ = load(name)
+    world, nodes, *_ = load(name)
     setting, pictures = world.setting, world.setting.pictures
     assert (tuple(np.ptp(setting.area.corners(), axis=0)), len(nodes)) == (size, cameras)
     assert (setting.seconds, pictures.size, pictures.fps) == (30, (640, 480), 10)
