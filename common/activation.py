@@ -14,12 +14,13 @@ OCCLUDED_WEIGHT = 0.3  # what a part that is filled in behind them counts for: C
 # The columns of a target. SPREAD is the doubt of its place, in metres. The last are the keys of the people
 # whom it depends on in this view, or zeros.
 KEY, X, Y, VX, VY, HEIGHT, SPREAD, ROLE, PROTECTED, PRESENCE, OCCLUDERS = range(11)
-# Its role: a person whom other cameras serve, one whom this camera serves, or a place to watch.
-KNOWN, SERVED, WATCHED = range(3)
+# Its role: a person whom other cameras serve, one whom this camera serves, a place to watch, or a
+# person whom others serve, but round whom this camera is to look for more people.
+KNOWN, SERVED, WATCHED, CROWDED = range(4)
 _LAST_KEY = 2**32 - 1
 LOWEST_TARGET = np.array([0, -1e8, -1e8, -100, -100, 0.1, 0, KNOWN, 0, 0, *[0] * MOST_OCCLUDERS])
 HIGHEST_TARGET = np.array(
-    [_LAST_KEY, 1e8, 1e8, 100, 100, 3, 100, WATCHED, 1, 1, *[_LAST_KEY] * MOST_OCCLUDERS]
+    [_LAST_KEY, 1e8, 1e8, 100, 100, 3, 100, CROWDED, 1, 1, *[_LAST_KEY] * MOST_OCCLUDERS]
 )
 
 SEGMENT = np.dtype(

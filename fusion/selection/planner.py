@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.common.activation import KEY, KNOWN, OCCLUDERS, ROLE, SERVED, Activation, Maps, rows_of
+from footfall.common.activation import CROWDED, KEY, KNOWN, OCCLUDERS, ROLE, SERVED, Activation, Maps, rows_of
 from footfall.common.kernels import kernel
 from footfall.common.settings import DefaultSettings
 from footfall.common.site import Obstacle
@@ -22,6 +22,7 @@ from footfall.fusion.selection.visibility import Scenery, visibility
 WAKING_COST = 1.0  # in views
 # What is saved by keeping a camera awake, and with the same person, so that choices do not flap:
 AWAKE_SAVING, KEEPING_SAVING = 0.5, 0.3
+CROWDING = 1.4  # of the bound: the expected error above which someone who is partly hidden is in a crowd
 RANDOM_SECONDS = 1.0  # for which the random baseline keeps a choice
 
 
@@ -79,8 +80,9 @@ class Planner:
         bodies, settings, cameras = targets.bodies, self._settings, len(worths)
         sight = visibility(bodies, self.scenery, np.flatnonzero(worths))
         offered = offers(bodies, sight, discriminability(sight, looks), self.scenery.grids, worths, variances)
+        hidden = offered.hidden
         if not (settings.dependencies and settings.segment):
-            offered.hidden[:] = 0
+            offered = offered._replace(hidden=np.zeros_like(hidden))
 
         kept = self._last.views(targets.keys) if self._last else np.zeros((len(targets.keys), cameras))
         waking_costs = WAKING_COST * (1 - AWAKE_SAVING * np.sign(kept.sum(axis=0)))
@@ -91,10 +93,21 @@ class Planner:
             selection = _at_random(selection, offered, targets.keys[: bodies.people], time)
 
         everything = settings.select == "all"
+        # Where even known people are hard to see, it takes every camera to find one who was missed.
+        crowded = (selection.errors > CROWDING * settings.error_bound) & hidden.any(axis=(1, 2))
+        in_view = sight.open.sum(axis=2)
         rows, ends = _by_camera(
-            targets.rows, *selection[:3], offered.occluders, sight.open.sum(axis=2), bodies.people, everything
+            targets.rows,
+            *selection[:3],
+            offered.occluders,
+            in_view,
+            crowded,
+            bodies.people,
+            everything,
         )
-        suspicious = np.any(selection.views[bodies.people :][: targets.suspects], 0).ravel().tolist()
+        searches = np.vstack([selection.views[bodies.people :][: targets.suspects], in_view[crowded]]).sum(
+            axis=0
+        )
         activations = [
             Activation(
                 time,
@@ -102,7 +115,7 @@ class Planner:
                 rows[ends[camera] : ends[camera + 1]],
                 settings.sweep_seconds,
                 camera / cameras,
-                suspicious[camera],
+                bool(searches[camera]),
                 settings.segment,
             )
             for camera in range(cameras)
@@ -129,6 +142,7 @@ def _by_camera(
     dependencies: np.ndarray,
     occluders: np.ndarray,
     in_view: np.ndarray,
+    crowded: np.ndarray,
     people: int,
     everything: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -141,7 +155,7 @@ def _by_camera(
                 for column in range(targets.shape[1]):
                     rows[count, column] = targets[body, column]
                 if body < people:
-                    rows[count, ROLE] = SERVED if views[body, camera] else KNOWN
+                    rows[count, ROLE] = SERVED if views[body, camera] else CROWDED if crowded[body] else KNOWN
                 for slot in range(occluders.shape[2]):
                     if dependencies[body, camera, slot]:
                         rows[count, OCCLUDERS + slot] = targets[occluders[body, camera, slot], KEY]
