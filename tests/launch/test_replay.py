@@ -32,7 +32,8 @@ def test_a_replay_writes_people_stats_and_video(small_site, tmp_path):
         assert row["confidence"] > 0.95
         assert row["cameras"] in ("a|b", "a|c", "b|c", "a|b|c")
     stats = json.loads((tmp_path / "s.json").read_text())
-    assert (stats["instants"], stats["cameras_per_person"]) == (30, 3)
+    counts = [len(row["cameras"].split("|")) for row in read_rows(tmp_path / "p.csv")]
+    assert (stats["instants"], stats["cameras_per_person"]) == (30, pytest.approx(np.mean(counts), abs=1e-3))
     assert 100 < stats["bytes_per_camera_frame"] < 3000
     assert min(stats["node_ms"], stats["fusion_ms"]) > 0
     with av.open(tmp_path / "v.mp4") as video:

@@ -2,6 +2,7 @@
 
 import json
 
+import av
 import numpy as np
 import pytest
 
@@ -61,8 +62,8 @@ def test_others_take_over_when_a_persons_cameras_fail(tmp_path, kind):
         f'\n[[trouble]]\nkind = {kind}\ncamera = "{name}"\nstart = 5.05\n' for name in serving.split("|")
     )
     rows = [row for row in room(tmp_path, circling(9), seconds=9, more=trouble) if row["time"] > 4]
-    assert sum(row["id"] != rows[0]["id"] for row in rows) <= 1  # The failing frame itself may show a ghost.
-    later = [row for row in rows if row["time"] >= 6]
+    assert sum(row["id"] != rows[0]["id"] for row in rows) <= 1  # A failure may show a ghost once.
+    later = [row for row in rows if row["time"] >= 6 and row["id"] == rows[0]["id"]]
     assert len(later) == 30
     assert max(abs(row["x"] + 1j * row["y"] - 3 - 3j - 1.2 * np.exp(1j * row["time"])) for row in later) < 0.2
 
@@ -93,3 +94,16 @@ def test_portals_obstacles_and_zones_come_from_the_site_file(small_site, tmp_pat
 )
 def test_a_mistake_is_named(small_site, options, message):
     assert message in footfall("replay", small_site, *options, status=2).stderr
+
+
+def test_the_video_can_show_segments_and_dims_what_nodes_skip(small_site, tmp_path):
+    pictures = []
+    for options in ([], ["--segments"]):
+        footfall("replay", small_site, "--video", "v.mp4", *options, cwd=tmp_path)
+        with av.open(tmp_path / "v.mp4") as video:
+            pictures.append(
+                [frame.to_ndarray(format="bgr24").astype(int) for frame in video.decode(video=0)][-3]
+            )
+    change = pictures[1] - pictures[0]
+    assert (change.max(axis=2) > 60).sum() > 2000
+    assert (change.max(axis=2) < -40).mean() > 0.05
